@@ -1,0 +1,1 @@
+"""Word meaning in context, learned from your own corpus."""

@@ -1,0 +1,1 @@
+"""From corpus files to token shards, and from any tag and label scheme to one inventory."""

@@ -1,0 +1,1 @@
+"""From token shards to vocabularies and exact, blocked co-occurrence counts."""

@@ -1,0 +1,84 @@
+"""What a model is: something that scores candidate words for an occurrence."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from dctx.corpus.occurrence import Occurrence
+from dctx.counts.store import Counts
+from dctx.errors import QueryError
+from dctx.workspace.artifact import Artifact
+from dctx.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+class Substitute(NamedTuple):
+    word: str
+    score: float
+
+
+class Model(ABC):
+    """A model for one part of speech. A process makes it once, and then asks it many times."""
+
+    def __init__(self, snapshot: Snapshot, pos: str) -> None:
+        self.snapshot = snapshot
+        self.pos = pos
+        self.counts = Counts(snapshot["counts"], pos)
+
+    @abstractmethod
+    def score(self, occurrence: Occurrence, candidates: Sequence[str]) -> np.ndarray:
+        """How well each candidate stands in for a known target: higher is better, NaN is unknown."""
+
+    def knows(self, word: str) -> bool:
+        """Whether `word` can be a target."""
+        return word in self.counts.words
+
+    def uses_context(self, occurrence: Occurrence) -> bool:
+        """False where a contextual model knows none of the context, and so answers without it."""
+        return True
+
+    def substitutes(self, occurrences: Sequence[Occurrence], top: int) -> list[list[Substitute]]:
+        """The best words from the vocabulary for each known target, best first."""
+        words = self.counts.common_words
+        return [best_of(words, self.score(each, words), top, each.word) for each in occurrences]
+
+    def vector(self, occurrence: Occurrence) -> csr_array:
+        """The target's meaning in this context, as one sparse row."""
+        raise QueryError("This model scores candidates, but has no vectors. Use nmf-combined for those.")
+
+
+def best_of(words: Sequence[str], scores: np.ndarray, top: int, target: str) -> list[Substitute]:
+    """The `top` best-scoring words, other than the target and those with no score."""
+    wanted = min(top + 1, len(words))
+    leaders = np.argpartition(-scores, wanted - 1)[:wanted]  # NaN sorts last
+    order = leaders[np.lexsort((leaders, -scores[leaders]))]
+    found = [Substitute(words[row], float(scores[row])) for row in order if not np.isnan(scores[row])]
+    return [substitute for substitute in found if substitute.word != target][:top]
+
+
+@dataclass(frozen=True)
+class Resource:
+    """Statistics beyond the counts, which are built only for the models that need them."""
+
+    name: str
+    """Models find it as `snapshot[name]`."""
+    build: Callable[["Client", Snapshot], Artifact]
+    """Builds it on the cluster, or returns at once if it is whole."""
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str
+    summary: str
+    make: Callable[[Snapshot, str], Model]
+    needs: tuple[Resource, ...] = ()
+    """In the order of building."""
+
+    def is_built(self, snapshot: Snapshot) -> bool:
+        return "counts" in snapshot and all(resource.name in snapshot for resource in self.needs)

@@ -1,0 +1,54 @@
+"""Progress on standard error: a bar on a terminal, plain log lines anywhere else."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn
+
+log = logging.getLogger("dctx")
+console = Console(stderr=True)
+SECONDS_BETWEEN_LINES = 10
+
+
+def status(done: float, total: float | None, unit: str, seconds: float) -> str:
+    """How much is done, at what rate, and how long the rest should take."""
+    rate = done / max(seconds, 1e-9)
+    amount = f"{done:,.0f}" if total is None else f"{done:,.0f}/{total:,.0f}"
+    text = f"{amount} {unit}, {rate:,.{0 if rate >= 100 else 2}f}/s"
+    if total is not None and 0 < done < total:
+        text += f", {timedelta(seconds=round((total - done) / rate))} left"
+    return text
+
+
+@contextmanager
+def progress(label: str, total: float | None, unit: str) -> Iterator[Callable[[float], None]]:
+    """Yield a function to call with each amount done. The `dctx` logger's level can silence it."""
+    started = last_line = time.monotonic()
+    done = 0.0
+    bar = Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TextColumn("{task.fields[status]}", markup=False),
+        console=console,
+        transient=True,
+        disable=not (console.is_terminal and log.isEnabledFor(logging.INFO)),
+    )
+    task = bar.add_task(label, total=total, status="")
+
+    def advance(amount: float) -> None:
+        nonlocal done, last_line
+        done, now = done + amount, time.monotonic()
+        text = status(done, total, unit, now - started)
+        bar.update(task, completed=done, status=text)
+        if bar.disable and now - last_line >= SECONDS_BETWEEN_LINES:
+            log.info("%s: %s", label, text)
+            last_line = now
+
+    with bar:
+        yield advance
+    seconds = time.monotonic() - started
+    log.info("%s: %s, %.1f s", label, status(done, None, unit, seconds), seconds)

@@ -1,0 +1,107 @@
+"""An artifact: one stage's immutable output, in a folder named by the fingerprint of its recipe."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from dctx.errors import DamagedFileError
+from dctx.workspace.folder import PARTIAL_SUFFIX, Folder
+
+log = logging.getLogger("dctx")
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+def fingerprint(recipe: Any) -> str:
+    """A short, stable name for any JSON value."""
+    return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Artifact:
+    """Files are written first and the manifest last; an artifact exists once its manifest does.
+
+    A stage plans its artifact, returns it at once if `is_whole()`, writes the files that are
+    missing, and commits.
+    """
+
+    root: Folder
+    path: str
+    """`KIND/FINGERPRINT`, relative to the root, so that a workspace can be moved."""
+    recipe: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+    @staticmethod
+    def plan(
+        root: Folder, kind: str, settings: Mapping[str, Any], inputs: Iterable["Artifact"] = ()
+    ) -> "Artifact":
+        """The artifact that these settings and inputs give. Name only settings that change the result."""
+        recipe = {"settings": dict(settings), "inputs": [artifact.path for artifact in inputs]}
+        return Artifact(root, f"{kind}/{fingerprint(recipe)}", recipe)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Artifact, (self.root, self.path)  # tasks get the address, not the manifest
+
+    @property
+    def folder(self) -> Folder:
+        return self.root / self.path
+
+    @property
+    def scratch(self) -> Folder:
+        """For partial results that let an interrupted stage go on. Committing deletes it."""
+        return self.folder / "scratch"
+
+    @cached_property
+    def manifest(self) -> dict[str, Any]:
+        return dict(self.folder.read_json(MANIFEST))
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.manifest["settings"])
+
+    @property
+    def statistics(self) -> dict[str, Any]:
+        return dict(self.manifest["statistics"])
+
+    @property
+    def inputs(self) -> list["Artifact"]:
+        return [Artifact(self.root, path) for path in self.manifest["inputs"]]
+
+    def is_whole(self) -> bool:
+        """Whether it is committed with every file intact. Damaged files are named, and deleted."""
+        try:
+            sizes = self.manifest["files"]
+        except DamagedFileError:
+            return False
+        damaged = [name for name, size in self._sizes(sizes).items() if size != sizes[name]]
+        for name in damaged:
+            log.warning("%s/%s is missing or truncated, and will be rebuilt.", self.folder.url, name)
+            self.folder.remove(name)
+        return not damaged
+
+    def commit(self, files: Iterable[str], statistics: Mapping[str, Any]) -> "Artifact":
+        sizes = self._sizes(files)
+        if missing := [name for name, size in sizes.items() if size is None]:
+            raise DamagedFileError(
+                f"{self.folder.url}/{missing[0]} is missing. Run the same command again to rebuild it."
+            )
+        manifest = {"format": FORMAT, **self.recipe, "statistics": dict(statistics), "files": sizes}
+        self.folder.write_json(MANIFEST, manifest)
+        self.scratch.remove()
+        self._remove_torn_writes()
+        return Artifact(self.root, self.path)
+
+    def _sizes(self, files: Iterable[str]) -> dict[str, int | None]:
+        names = list(files)
+        with ThreadPoolExecutor(1 if self.root.is_local else 16) as pool:
+            return dict(zip(names, pool.map(self.folder.size, names), strict=True))
+
+    def _remove_torn_writes(self) -> None:
+        filesystem, path = self.folder.locate()
+        for found in filesystem.find(path) if self.root.is_local else ():
+            if found.endswith(PARTIAL_SUFFIX):
+                self.folder.remove(found.removeprefix(f"{path}/"))

@@ -1,0 +1,66 @@
+"""The Parquet layouts of sparse blocks and dense factors."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array
+
+from dctx.workspace.folder import Folder
+
+
+class RowBlocks(Protocol):
+    """A sparse matrix cut into blocks of rows. It holds addresses only, so tasks can be sent it."""
+
+    @property
+    def key(self) -> str:
+        """Names these very values, so that a worker can cache them."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    def bounds(self) -> tuple[int, ...]:
+        """Block i holds rows `bounds[i]` up to `bounds[i + 1]`."""
+
+    @property
+    def nonzeros(self) -> tuple[int, ...]:
+        """For each block, at most how many values it stores."""
+
+    def block(self, index: int) -> csr_array:
+        """One block, with sorted int32 indices and no stored zeros."""
+
+
+def write_sparse(folder: Folder, name: str, block: csr_array, facts: Mapping[str, Any] | None = None) -> None:
+    """Store a block as (row, column, value) in row order, which any Parquet reader can use."""
+    rows = np.repeat(np.arange(block.shape[0], dtype=np.int32), np.diff(block.indptr))
+    table = pa.table({"row": rows, "column": block.indices.astype(np.int32, copy=False), "value": block.data})
+    packed = "BYTE_STREAM_SPLIT" if block.dtype.kind == "f" else "DELTA_BINARY_PACKED"
+    folder.write_table(
+        name,
+        table,
+        {"shape": [int(size) for size in block.shape], "nonzeros": int(block.nnz), **(facts or {})},
+        use_dictionary=False,
+        column_encoding={"row": "DELTA_BINARY_PACKED", "column": "DELTA_BINARY_PACKED", "value": packed},
+    )
+
+
+def read_sparse(folder: Folder, name: str, shape: tuple[int, int]) -> csr_array:
+    rows, columns, values = (column.to_numpy() for column in folder.read_table(name).columns)
+    starts = np.searchsorted(rows, np.arange(shape[0] + 1, dtype=np.int32)).astype(np.int32)
+    return csr_array((values, columns, starts), shape=shape)
+
+
+def write_dense(folder: Folder, name: str, matrix: np.ndarray, facts: Mapping[str, Any] | None = None) -> None:
+    """Store a float32 matrix as one column in row order: lists of floats read several times slower."""
+    table = pa.table({"value": np.ascontiguousarray(matrix, dtype=np.float32).ravel()})
+    facts = {"shape": list(matrix.shape), **(facts or {})}
+    table = table.replace_schema_metadata({"columns": str(matrix.shape[1])})
+    folder.write_table(name, table, facts, use_dictionary=False, compression="lz4")
+
+
+def read_dense(folder: Folder, name: str) -> np.ndarray:
+    """The stored matrix, read-only."""
+    table = folder.read_table(name)
+    return table["value"].to_numpy().reshape(-1, int(table.schema.metadata[b"columns"]))

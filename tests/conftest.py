@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import pytest
+from distributed import Client, LocalCluster
+from hypothesis import settings
+
+from tests.support import missing
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of real corpora and gold sets."""
+    folder = Path(os.environ.get("DCTX_TEST_DATA", Path(__file__).parents[2] / "shared"))
+    if not (folder / "gold").is_dir():
+        missing("the real corpora and gold sets (set DCTX_TEST_DATA)")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    """A real cluster of two worker processes."""
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as local,
+        Client(local, set_as_default=False) as client,
+    ):
+        yield client
