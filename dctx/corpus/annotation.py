@@ -1,0 +1,54 @@
+"""spaCy's annotation as one integer array, and that array as a table of tokens."""
+
+import unicodedata
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from dctx.workspace.tokens import TOKENS
+
+if TYPE_CHECKING:
+    from spacy.strings import StringStore
+    from spacy.tokens import Doc
+
+ATTRIBUTES = ("ORTH", "LEMMA", "POS", "TAG", "DEP", "MORPH", "HEAD", "SENT_START", "IS_SPACE")
+FORM, LEMMA, POS, TAG, DEP, MORPH, HEAD, SENT_START, IS_SPACE = range(len(ATTRIBUTES))
+
+LONGEST_SENTENCE = np.iinfo(np.int16).max
+"""A head must fit its column, so a longer run of tokens is cut."""
+
+
+def rows_of(docs: Sequence["Doc"]) -> np.ndarray:
+    """A row of `ATTRIBUTES` for each token."""
+    nothing = np.empty((0, len(ATTRIBUTES)), np.uint64)
+    return np.concatenate([nothing, *(doc.to_array(list(ATTRIBUTES)) for doc in docs)])
+
+
+def table_of(rows: np.ndarray, lengths: Sequence[int], strings: "StringStore") -> pa.Table:
+    """The `TOKENS` of documents with these lengths, leaving out those marked `IS_SPACE`."""
+    document = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
+    kept = rows[:, IS_SPACE] == 0
+    parent = np.arange(len(rows)) + rows[:, HEAD].view(np.int64)
+    while (orphans := ~kept[parent] & (parent[parent] != parent)).any():
+        parent[orphans] = parent[parent[orphans]]
+
+    group = np.cumsum((rows[:, SENT_START] == 1) | (np.diff(document, prepend=-1) != 0))[kept]
+    place = np.arange(len(group))
+    position = (place - np.searchsorted(group, group)) % LONGEST_SENTENCE
+    sentence = np.cumsum(position == 0, dtype=np.int32) - 1
+    above = np.where(kept[parent], np.cumsum(kept)[parent] - 1, -1)[kept]
+    has_head = (above >= 0) & (above != place) & (sentence[above] == sentence)
+    head = np.where(has_head, position[above] + 1, 0).astype(np.int16)
+
+    rows = rows[kept]
+    rows[:, LEMMA] = np.where(rows[:, LEMMA] == 0, rows[:, FORM], rows[:, LEMMA])
+    form, lemma, upos, xpos, deprel = (_texts(rows[:, at], strings) for at in (FORM, LEMMA, POS, TAG, DEP))
+    return pa.table([form, lemma, upos, xpos, head, deprel, sentence, document[kept]], schema=TOKENS)
+
+
+def _texts(keys: np.ndarray, strings: "StringStore") -> pa.DictionaryArray:
+    distinct = pa.array(keys).dictionary_encode()
+    texts = [unicodedata.normalize("NFC", strings[key]) or "_" for key in distinct.dictionary.to_pylist()]
+    return pa.array(texts, pa.string()).dictionary_encode().take(distinct.indices)

@@ -1,0 +1,20 @@
+"""Where tokenised text had its spaces. spaCy's models learnt from text as it is written, and look at them."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+_LEANS_LEFT = re.compile(r"[,.;:!?%)\]}”’…]+|''|n['’]t|['’](?:s|m|d|re|ve|ll)", re.IGNORECASE)
+_LEANS_RIGHT = re.compile(r"[(\[{“‘$£]|``|(?:[cdjlmnst]|\w*qu)['’]", re.IGNORECASE)
+
+
+def spaces_after(tokens: Sequence[str]) -> list[bool]:
+    """Whether a space follows each token: not in "do|n't", "l'|eau" or "(|so|)|."."""
+    spaces, quoting = [], False
+    for token, following in pairwise(tokens):
+        quoting ^= token == '"'
+        inside_quote_mark = quoting and '"' in (token, following)
+        spaces.append(
+            not (inside_quote_mark or _LEANS_RIGHT.fullmatch(token) or _LEANS_LEFT.fullmatch(following))
+        )
+    return [*spaces, False][: len(tokens)]
