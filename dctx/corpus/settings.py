@@ -9,7 +9,17 @@ from dctx.errors import did_you_mean
 from dctx.section import Section
 
 Format = Literal[
-    "conllu", "conllx", "vertical", "ukwac", "wikiextractor", "text", "jsonl", "csv", "tsv", "parquet", "docbin"
+    "conllu",
+    "conllx",
+    "vertical",
+    "ukwac",
+    "wikiextractor",
+    "text",
+    "jsonl",
+    "csv",
+    "tsv",
+    "parquet",
+    "docbin",
 ]
 FORMATS: tuple[str, ...] = get_args(Format)
 
@@ -28,7 +38,9 @@ COLUMN_NAMES = {name: column for column, others in _COLUMN_SPELLINGS.items() for
 
 
 class CorpusSettings(Section):
-    language: str = Field("en", description="The corpus's language, which chooses the default spaCy pipeline.")
+    language: str = Field(
+        "en", description="The corpus's language, which chooses the default spaCy pipeline."
+    )
     pipeline: str | None = Field(None, description="A spaCy pipeline's name or folder, if not the default.")
     format: Format | None = Field(None, description="The format of every file, if not to be detected.")
     encoding: str = Field("utf-8", description="The files' text encoding.")

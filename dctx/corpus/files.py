@@ -1,0 +1,195 @@
+"""Finding corpus files, and streaming their bytes and text."""
+
+import codecs
+import glob
+import hashlib
+import io
+import lzma
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+import fsspec
+import numpy as np
+import pyarrow as pa
+
+from dctx.corpus.settings import CorpusSettings
+from dctx.errors import DctxError
+from dctx.workspace.artifact import fingerprint
+
+BLOCK_BYTES = 1 << 18
+_COMPRESSIONS = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
+    "xz": rb"\xfd7zXZ\x00",
+    "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
+}
+_WEB = ("http://", "https://")
+_SIGNS_OF_CHANGE = ("mtime", "ETag", "etag", "LastModified", "Last-Modified", "generation")
+
+
+def without_credentials(url: str) -> str:
+    """A URL with neither user information nor a query, fit to show and to store."""
+    if "://" not in url:
+        return url
+    url = re.sub(r"(?<=://)[^/]*@", "", url)
+    return url.partition("?")[0] if any(protocol in url for protocol in _WEB) else url
+
+
+@dataclass(frozen=True)
+class CorpusFile:
+    url: str = field(repr=False)
+    size: int
+    """As stored; 0 where a server does not say."""
+    stamp: str | None = None
+    """Changes whenever the file may have; None where nothing would show that."""
+
+    @property
+    def name(self) -> str:
+        return without_credentials(self.url)
+
+    @property
+    def suffix(self) -> str:
+        """The extension under any compression's, in lower case."""
+        return Path(re.sub(r"\.(gz|bz2|xz|zstd?)$", "", self.name.lower())).suffix
+
+    def digest(self) -> str:
+        with self.open_stored() as stored:
+            return hashlib.file_digest(stored, "sha256").hexdigest()[:32]  # type: ignore[arg-type]
+
+    @contextmanager
+    def open_stored(self) -> Iterator[io.BufferedReader]:
+        """The bytes as they are stored."""
+        with _explaining_access(self.url):
+            filesystem, path = fsspec.core.url_to_fs(self.url)
+            # Not every web server can send part of a file, so take it in one request.
+            options = {"block_size": 0} if self.url.startswith(_WEB) else {}
+            with filesystem.open(path, "rb", **options) as stored:
+                yield io.BufferedReader(_Raw(stored))
+
+    @contextmanager
+    def decompressing(self, stored: io.BufferedReader) -> Iterator[IO[bytes]]:
+        start = stored.peek(16)
+        compression = next((name for name, magic in _COMPRESSIONS.items() if re.match(magic, start)), None)
+        try:
+            if compression is None:
+                yield stored
+            else:
+                yield (
+                    lzma.LZMAFile(stored)
+                    if compression == "xz"
+                    else pa.CompressedInputStream(stored, compression)
+                )
+        except (EOFError, lzma.LZMAError, OSError) as error:
+            if compression is None or getattr(error, "errno", None):
+                raise
+            raise DctxError(
+                f"{self.name} is a truncated or corrupt {compression} archive ({error}). Fetch it again."
+            ) from error
+
+    def decode(self, stream: IO[bytes], settings: CorpusSettings) -> Iterator[str]:
+        """The text in blocks, with every kind of line end as a line feed."""
+        encoding = "utf-8-sig" if settings.encoding == "utf-8" else settings.encoding
+        characters = codecs.getincrementaldecoder(encoding)(settings.encoding_errors)
+        decoder = io.IncrementalNewlineDecoder(characters, translate=True)
+        line = 1
+        try:
+            while block := stream.read(BLOCK_BYTES):
+                yield decoder.decode(block)
+                line += count_lines(block)
+            yield decoder.decode(b"", final=True)
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                line += error.object.count(b"\n", 0, error.start)
+            raise DctxError(
+                f"{self.name}, line {line}: these bytes are not {settings.encoding} text. Name the file's "
+                "encoding, as in --encoding latin-1, or pass --encoding-errors replace."
+            ) from error
+
+
+def count_lines(data: bytes) -> int:
+    """Several times faster than `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+
+class _Raw(io.RawIOBase):
+    """Lets `io` buffer any fsspec file, and so peek at it."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._file.read(len(buffer))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
+def find_files(location: str | os.PathLike[str]) -> tuple[list[CorpusFile], str | None]:
+    """The files at a path, folder, glob or URL, in order; and the folder searched, unless one file was named."""
+    given = os.fspath(location)
+    if not given.strip():
+        raise DctxError("The corpus's location is empty. Give a file, folder, glob or URL.")
+    url = given if "://" in given else str(Path(given).expanduser().absolute())
+    with _explaining_access(url):
+        filesystem, path = fsspec.core.url_to_fs(url)
+        filesystem.invalidate_cache()
+        if url.startswith(_WEB) or filesystem.isfile(path):
+            return [_describe(url, filesystem.info(path))], None
+        if filesystem.isdir(path):
+            folder, matches = path, [path]
+        elif glob.has_magic(path):
+            folder, matches = re.split(r"[*?\[]", path)[0].rpartition("/")[0], filesystem.glob(path)
+            if not matches:
+                raise DctxError(f"No file matches {without_credentials(given)}. Check the pattern.")
+        elif filesystem.exists(path):
+            raise DctxError(f"{given} is a pipe or a device, but a corpus is read twice. Save it as a file.")
+        else:
+            raise FileNotFoundError(path)
+        found = {name: info for match in matches for name, info in _walk(filesystem, match)}
+    prefix = re.match(r"[^/]*://([^/]*@[^/]*)?|", url)[0]  # type: ignore[index]
+    return [_describe(prefix + name, found[name]) for name in sorted(found)], prefix + folder
+
+
+def _walk(filesystem: fsspec.AbstractFileSystem, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    for name, info in filesystem.find(path, detail=True).items():
+        info = filesystem.info(name) if info.get("islink") or not info else info
+        if info["type"] == "directory":  # a link to a folder, which `find` does not follow
+            if not Path(name).parent.resolve().is_relative_to(Path(name).resolve()):
+                yield from _walk(filesystem, f"{name}/")
+        elif info["type"] == "file":
+            yield name, info
+
+
+def _describe(url: str, info: dict[str, Any]) -> CorpusFile:
+    size = int(info.get("size") or 0)
+    signs = [str(info[key]) for key in _SIGNS_OF_CHANGE if key in info]
+    # `created` is a local file's status change time, which restoring its mtime does not hide.
+    stamp = fingerprint([url, size, signs, str(info.get("created"))]) if signs else None
+    return CorpusFile(url, size, stamp)
+
+
+@contextmanager
+def _explaining_access(url: str) -> Iterator[None]:
+    name = without_credentials(url)
+    try:
+        yield
+    except FileNotFoundError:
+        raise DctxError(
+            f"Cannot find the corpus {name}. Check its name; on a cluster, every worker must reach it too."
+        ) from None
+    except ImportError as error:
+        raise DctxError(f"Cannot read {name}: {error}") from None
+    except OSError as error:
+        raise DctxError(f"Cannot read {name}: {error.strerror or type(error).__name__}.") from None

@@ -1,0 +1,1 @@
+"""One reader for each kind of corpus file. They know neither Dask nor the workspace."""

@@ -1,0 +1,84 @@
+"""The ingest stage: corpus files in, token shards out."""
+
+import json
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import pyarrow as pa
+from distributed import Client
+
+from dctx.corpus.bundles import Bundle, examine_on, plan_bundles
+from dctx.corpus.dispatch import SKIPPED, build_bundles
+from dctx.corpus.listing import Listing
+from dctx.corpus.settings import CorpusSettings
+from dctx.corpus.survey import survey
+from dctx.errors import DctxError
+from dctx.workspace.artifact import Artifact
+from dctx.workspace.folder import Folder
+from dctx.workspace.tokens import SHARD_LIST
+
+log = logging.getLogger("dctx")
+SKIPPED_LIST = "skipped.jsonl"
+
+
+def ingest(cluster: Client, root: Folder, corpus: Any, settings: CorpusSettings) -> Artifact:
+    """Read a corpus into the workspace, doing only what is not there yet.
+
+    `corpus` is a path, folder, glob or URL, a list of those, an iterable of texts, or a Dask bag or dataframe.
+    """
+    locations = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
+    sources = survey(locations, lambda files: examine_on(cluster, root, files, settings))
+    bundles = plan_bundles(root, sources, settings)
+    distinct = {bundle.artifact.path: bundle for bundle in bundles}
+    if unfinished := [bundle for bundle in distinct.values() if not bundle.artifact.is_whole()]:
+        build_bundles(cluster, unfinished)
+
+    parts = [Artifact(root, bundle.artifact.path) for bundle in bundles]
+    listing, duplicates = Listing.of(parts), 0
+    artifact = Artifact.plan(root, "corpus", {"drop_duplicates": settings.drop_duplicates}, parts)
+    if not artifact.is_whole():
+        artifact = _commit(artifact, bundles, listing, duplicates)
+    if skipped := artifact.statistics["skipped"]:
+        log.warning(
+            "Skipped %s bad records, listed in %s/%s.", f"{skipped:,}", artifact.folder.url, SKIPPED_LIST
+        )
+    return artifact
+
+
+def is_intact(corpus: Artifact) -> bool:
+    """Whether every shard is in place. Damaged ones are named, and `ingest` then rebuilds just those."""
+    return corpus.is_whole() and all([part.is_whole() for part in corpus.inputs])  # noqa: C419 (name them all)
+
+
+def _commit(artifact: Artifact, bundles: Sequence[Bundle], listing: Listing, duplicates: int) -> Artifact:
+    skipped = [
+        {**record, "file": bundle.files[record["file"]].name}
+        for bundle in bundles
+        if Artifact(artifact.root, bundle.artifact.path).statistics["skipped"]
+        for record in bundle.artifact.folder.read_table(SKIPPED).to_pylist()
+    ]
+    if not listing.shards:
+        why = f"{bundles[0].files[0].name} holds no text" if len(bundles) == 1 else "its files hold no text"
+        if skipped:
+            why = "every record is malformed, such as {file}, line {line}: {cause}".format(**skipped[0])
+        raise DctxError(f"The corpus is empty: {why}.")
+    artifact.folder.write_table(SHARD_LIST, pa.Table.from_pylist([asdict(shard) for shard in listing.shards]))
+    if skipped:
+        artifact.folder.write_bytes(
+            SKIPPED_LIST, "".join(f"{json.dumps(record)}\n" for record in skipped).encode()
+        )
+    parsers = (bundle.artifact.recipe["settings"].get("pipeline") for bundle in bundles)
+    statistics = {
+        "documents": listing.documents,
+        "sentences": sum(shard.sentences for shard in listing.shards),
+        "tokens": sum(shard.tokens for shard in listing.shards),
+        "schemes": sorted({shard.scheme for shard in listing.shards}),
+        "pipeline": next(filter(None, parsers), None),
+        "skipped": len(skipped),
+        "duplicates": duplicates,
+        "files": sum(len(bundle.files) for bundle in bundles),
+    }
+    return artifact.commit([SHARD_LIST, *[SKIPPED_LIST] * bool(skipped)], statistics)

@@ -1,0 +1,158 @@
+"""What workers do to turn a bundle of files into token shards."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from distributed import get_worker
+
+from dctx.corpus.bundles import Bundle
+from dctx.corpus.formats.base import BadRecords, Piece, Tokens
+from dctx.errors import DamagedFileError
+from dctx.workspace.folder import Folder
+
+Chunk = list[tuple[int, Piece]]
+"""What becomes one shard: pieces, each with the place of its file in the bundle."""
+Skipped = tuple[int, int, str]
+"""A bad record's file (by its place in the bundle), line and cause."""
+
+
+class Update(NamedTuple):
+    """What a cutting task tells the driver after each chunk."""
+
+    chunk: int
+    bytes_read: int
+    shared: bool
+
+
+@dataclass
+class Cut:
+    """What a cutting task did."""
+
+    chunks: int = 0
+    scheme: str = ""
+    shared: list[int] = field(default_factory=list)
+    """The chunks that it left in the workspace, and whose shards others have yet to write."""
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ShardFacts:
+    tokens: int
+    sentences: int
+    documents: int
+    opening_sentences: int
+    closing_sentences: int
+    opens_document: bool
+    closes_document: bool
+
+
+def shard_name(chunk: int) -> str:
+    return f"{chunk:05}.parquet"
+
+
+def cut_bundle(bundle: Bundle, topic: str) -> Cut:
+    """Stream through the files, and see to it that each chunk gets its shard.
+
+    A few chunks wait in the workspace for any worker that is free. While they are not taken, this task
+    does the work itself, so it never waits; when they run out, it keeps twice as many ready.
+    """
+    worker, folder = get_worker(), bundle.artifact.folder
+    cut, backlog, was_busy = Cut(scheme=bundle.reader.scheme(bundle.files)), 2, False
+    for chunk, bytes_read, is_last in _chunks(bundle, cut.skipped):
+        if worker.state.tasks[worker.get_current_task()].state == "cancelled":
+            break  # the driver has gone, and Dask cannot stop a running task
+        index, shared = cut.chunks, False
+        if folder.facts(shard_name(index)) is None:
+            cut.shared = [other for other in cut.shared if bundle.artifact.scratch.size(shard_name(other))]
+            backlog *= 2 if was_busy and not cut.shared else 1
+            shared = len(cut.shared) < backlog and not is_last
+            was_busy = not shared
+            if shared:
+                _store(bundle.artifact.scratch, shard_name(index), chunk)
+                cut.shared.append(index)
+            else:
+                _convert(bundle, index, chunk)
+        chunk.clear()
+        cut.chunks += 1
+        if not is_last:
+            worker.log_event(topic, [bundle.artifact.path, *Update(index, bytes_read, shared)])
+    return cut
+
+
+def convert_shared(bundle: Bundle, index: int) -> None:
+    folder, scratch, name = bundle.artifact.folder, bundle.artifact.scratch, shard_name(index)
+    if folder.facts(name) is None:
+        try:
+            rows = scratch.read_table(name).to_pylist()
+        except DamagedFileError:
+            if folder.facts(name) is None:  # unless a repeat of this task has just finished
+                raise
+        else:
+            _convert(bundle, index, [(row.pop("file"), Piece(**row)) for row in rows])
+    scratch.remove(name)
+
+
+def _chunks(bundle: Bundle, skipped: list[Skipped]) -> Iterator[tuple[Chunk, int, bool]]:
+    """Each chunk, how many stored bytes have been read, and whether it is known to be the last."""
+    chunk: Chunk = []
+    size = bytes_before = 0
+    for place, file in enumerate(bundle.files):
+        bad = bundle.reader.bad_records(file)
+        with file.open_stored() as stored:
+            for piece in bundle.reader.cut(file, stored, bad):
+                chunk.append((place, piece))
+                size += len(piece.data)
+                del piece  # or it would outlive its chunk
+                if size >= bundle.reader.shard_bytes:
+                    yield chunk, bytes_before + stored.tell(), False
+                    chunk, size = [], 0
+        bytes_before += file.size
+        skipped += [(place, *record) for record in bad.skipped]
+    if chunk:
+        yield chunk, bytes_before, True
+
+
+def _store(scratch: Folder, name: str, chunk: Chunk) -> None:
+    table = pa.Table.from_pylist([{"file": place, **piece._asdict()} for place, piece in chunk])
+    scratch.write_table(name, table, use_dictionary=False, compression="lz4")
+
+
+def _convert(bundle: Bundle, index: int, chunk: Chunk) -> None:
+    bad: dict[int, BadRecords] = defaultdict()
+    for place, _ in chunk:
+        bad.setdefault(place, bundle.reader.bad_records(bundle.files[place]))
+    tokens = bundle.reader.tokens([(piece, bad[place]) for place, piece in chunk])
+    skipped = [(place, *record) for place, records in bad.items() for record in records.skipped]
+    write_shard(bundle.artifact.folder, shard_name(index), tokens, skipped=skipped)
+
+
+def write_shard(folder: Folder, name: str, tokens: Tokens, **more: Any) -> ShardFacts:
+    table = tokens.table
+    last_tokens = np.flatnonzero(np.diff(table["sentence"].to_numpy(), append=-1))
+    lengths = np.bincount(table["document"].to_numpy()[last_tokens]).tolist()
+    facts = ShardFacts(
+        tokens=len(table),
+        sentences=len(last_tokens),
+        documents=len(lengths),
+        opening_sentences=sum(lengths[:1]),
+        closing_sentences=sum(lengths[-1:]),
+        opens_document=tokens.opens_document,
+        closes_document=tokens.closes_document,
+    )
+    folder.write_table(
+        name,
+        table,
+        {"shard": asdict(facts), **more},
+        use_dictionary=["form", "lemma", "upos", "xpos", "deprel"],
+        dictionary_pagesize_limit=1 << 30,
+        column_encoding={
+            "head": "BYTE_STREAM_SPLIT",
+            "sentence": "DELTA_BINARY_PACKED",
+            "document": "DELTA_BINARY_PACKED",
+        },
+    )
+    return facts
