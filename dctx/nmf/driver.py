@@ -1,0 +1,260 @@
+"""Running factorisations on a Dask cluster, one checkpoint interval at a time.
+
+An interval is one graph: load, iterate, save. Its tasks are pinned to workers, because a stolen task
+would drag its rows of the big factor along and find no cached blocks. Each interval is planned for
+the workers there are, so a newcomer gets work at the next checkpoint; when a worker goes, the
+interval starts again.
+"""
+
+import logging
+import math
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from typing import Any
+
+from dask.sizeof import sizeof
+from distributed import Client, Future, KilledWorker
+from threadpoolctl import ThreadpoolController
+
+from dctx.errors import DctxError
+from dctx.nmf import iteration, plan
+from dctx.nmf.iteration import Share, State
+from dctx.nmf.matrices import forget_tiles
+from dctx.nmf.schedules import Evidence, Features, Problem, Recipe, Shared
+from dctx.progress import progress
+
+log = logging.getLogger("dctx")
+SECONDS_BETWEEN_CHECKS = 0.25
+SECONDS_TO_FIND_WORKER = 5
+LOSSES_TOLERATED = 3
+"""In one interval."""
+
+for _result in (Shared, Features, Evidence):
+    sizeof.register(_result, lambda result: result.nbytes)  # so that Dask knows what it holds and moves
+
+
+class DamagedCheckpointError(Exception):
+    """Raised by a task, with the job's name and what is wrong."""
+
+
+class _WorkerLostError(Exception):
+    pass
+
+
+class Job(ABC):
+    """One factorisation, and where its blocks and its checkpoints are kept."""
+
+    name: str
+    recipe: Recipe
+    size: plan.Size
+    done: int
+    """The iterations that the last checkpoint holds."""
+
+    @abstractmethod
+    def problem(self, blocks: Sequence[int], budget: float) -> Problem:
+        """The problem, for a task that reads these blocks."""
+
+    @abstractmethod
+    def load_shared(self, call: "Thread", problem: Problem) -> Future: ...
+
+    @abstractmethod
+    def load_features(self, call: "Thread", problem: Problem, blocks: Sequence[int]) -> Future: ...
+
+    @abstractmethod
+    def save(self, state: State, done: int) -> list[Future]:
+        """Start to save a checkpoint or, after the last iteration, the result."""
+
+    @abstractmethod
+    def saved(self, results: list[Any], done: int) -> None:
+        """Take what `save` gave as the last checkpoint."""
+
+    def step_back(self) -> None:
+        """Give up the last checkpoint. Only for jobs that raise `DamagedCheckpointError`."""
+        raise NotImplementedError
+
+
+@dataclass(eq=False)
+class Thread:
+    """A `Call` that submits to one worker."""
+
+    cluster: Client
+    address: str
+
+    def __call__(self, function: Callable[..., Any], *arguments: Any) -> Future:
+        key = f"nmf_{function.__name__.strip('_')}-{uuid.uuid4().hex}"
+        return self.cluster.submit(_task, function, *arguments, key=key, workers=[self.address], pure=False)
+
+    def send(self, value: Any) -> Future:
+        try:
+            return self.cluster.scatter(
+                value, workers=[self.address], hash=False, timeout=SECONDS_TO_FIND_WORKER
+            )
+        except (TimeoutError, OSError) as error:
+            raise _WorkerLostError from error
+
+
+def workers_of(cluster: Client) -> list[plan.Worker]:
+    """Those that are there now, which may be none."""
+    workers = cluster.scheduler_info(n_workers=-1)["workers"]
+    return [
+        plan.Worker(address, facts["nthreads"], facts["memory_limit"] or math.inf)
+        for address, facts in sorted(workers.items())
+    ]
+
+
+def wait_for_workers(cluster: Client) -> list[plan.Worker]:
+    while not (workers := workers_of(cluster)):
+        log.info("Waiting for a worker.")
+        cluster.submit(int, pure=False).result()  # a task, since an adaptive cluster grows only for one
+    return workers
+
+
+def run_jobs(cluster: Client, jobs: Sequence[Job], interval: int) -> None:
+    """Bring every job to its last iteration: all at once if they fit, so that no worker waits."""
+    together = plan.fit_together([job.size for job in jobs], wait_for_workers(cluster))
+    try:
+        for batch in [jobs] if together and jobs else [[job] for job in jobs]:
+            _run_batch(cluster, batch, interval)
+    finally:
+        with suppress(OSError, RuntimeError):  # the cluster may be what failed
+            cluster.run(forget_tiles, on_error="ignore")
+
+
+def _run_batch(cluster: Client, jobs: Sequence[Job], interval: int) -> None:
+    label = f"factorize {', '.join(job.name for job in jobs)}"
+    reached = {job.name: job.done for job in jobs}
+    workers: list[plan.Worker] = []
+    losses = 0
+    with progress(label, sum(job.recipe.iterations - job.done for job in jobs), "iterations") as advance:
+
+        def report(job: Job, done: int) -> None:
+            advance(max(0, done - reached[job.name]))  # work that is redone counts once
+            reached[job.name] = max(done, reached[job.name])
+
+        while any(job.done < job.recipe.iterations for job in jobs):
+            if (present := wait_for_workers(cluster)) != workers:
+                workers = present
+                cluster.run(forget_tiles, on_error="ignore")  # the blocks are dealt anew
+            try:
+                _run_interval(cluster, workers, jobs, interval, report)
+                losses = 0
+            except DamagedCheckpointError as error:
+                name, damage = error.args
+                log.warning("%s Going back to the checkpoint before it.", damage)
+                next(job for job in jobs if job.name == name).step_back()
+            except (_WorkerLostError, KilledWorker, CancelledError) as error:
+                if (losses := losses + 1) > LOSSES_TOLERATED:
+                    raise DctxError(
+                        f"Workers were lost {losses} times in a row during '{label}', most likely for lack "
+                        "of memory. Run again with a larger --memory."
+                    ) from error
+                log.warning("A worker was lost. Going on from the last checkpoint.")
+
+
+def _run_interval(
+    cluster: Client,
+    workers: Sequence[plan.Worker],
+    jobs: Sequence[Job],
+    interval: int,
+    report: Callable[[Job, int], None],
+) -> None:
+    sizes = [job.size for job in jobs]
+    threads = [Thread(cluster, worker.address) for worker in plan.threads_of(workers)]
+    placements = plan.place(sizes, len(threads))
+    budgets = {worker.address: plan.cache_budget(worker, workers, sizes, placements) for worker in workers}
+    stops = {job: min(job.done + interval, job.recipe.iterations) for job in jobs}
+    states: dict[Job, State] = {}
+    milestones: dict[Future, tuple[Job, int]] = {}
+    saving: dict[Job, list[Future]] = {}
+
+    def note_progress() -> None:
+        for future in [future for future in milestones if future.done()]:
+            report(*milestones.pop(future))
+            future.release()
+
+    try:
+        for job, placement in zip(jobs, placements, strict=True):
+            if job.done < stops[job]:
+                states[job] = _load(job, placement, threads, budgets)
+        used = {threads[number].address for at in placements for number in (at.centre, *dict(at.shares))}
+        # Dask prefers what was submitted first, so the jobs take turns and advance together.
+        for step in range(1, interval + 1):
+            for job in [job for job in states if job.done + step <= stops[job]]:
+                if not _is_small(job, states[job]):
+                    states[job] = iteration.iterate(states[job], job.recipe, job.done + step)
+                    milestones[states[job].shared] = job, job.done + step - 1
+        for job in list(states):
+            saving[job] = _save(job, states.pop(job), stops[job])
+        results = _gather(cluster, list(saving.values()), used, note_progress)
+    finally:
+        for future in chain(milestones, *saving.values()):
+            future.release()
+    for job, result in zip(saving, results, strict=True):
+        job.saved(result, stops[job])
+        report(job, stops[job])
+
+
+def _gather(cluster: Client, futures: Any, addresses: set[str], meanwhile: Callable[[], None]) -> Any:
+    """`cluster.gather`, which alone would wait for ever for a task pinned to a worker that has gone."""
+    pool = ThreadPoolExecutor(1)
+    gathering = pool.submit(cluster.gather, futures)
+    pool.shutdown(wait=False)  # its thread ends when the futures are done or released
+    while not wait([gathering], SECONDS_BETWEEN_CHECKS).done:
+        meanwhile()
+        if addresses - cluster.nthreads().keys():
+            raise _WorkerLostError
+    return gathering.result()
+
+
+def _load(job: Job, placement: plan.Placement, threads: Sequence[Thread], budgets: dict[str, float]) -> State:
+    shares = []
+    for number, blocks in placement.shares:
+        call = threads[number]
+        problem = job.problem(blocks, budgets[call.address])
+        shares.append(Share(call, problem, job.load_features(call, problem, blocks)))
+    call = threads[placement.centre]
+    problem = job.problem((), budgets[call.address])
+    return State(call, problem, job.load_shared(call, problem), shares)
+
+
+def _save(job: Job, state: State, stop: int) -> list[Future]:
+    if _is_small(job, state):
+        (share,) = state.shares
+        both = share.call(_iterate_alone, share.problem, state.shared, share.features, job.done, stop)
+        share = Share(share.call, share.problem, share.call(_item, both, 1))
+        state = State(state.call, state.problem, state.call(_item, both, 0), [share])
+    return job.save(iteration.conclude(state) if stop == job.recipe.iterations else state, stop)
+
+
+def _is_small(job: Job, state: State) -> bool:
+    """Whether tasks for each step would cost more than the steps, so that an interval is one task."""
+    return len(state.shares) == 1 and job.size.work < 2 * plan.LEAST_WORK
+
+
+def _iterate_alone(
+    problem: Problem, shared: Shared, features: Features, done: int, stop: int
+) -> tuple[Shared, Features]:
+    state = iteration.alone(problem, shared, features)
+    for number in range(done + 1, stop + 1):
+        state = iteration.iterate(state, problem.recipe, number)
+    return state.shared, state.shares[0].features
+
+
+def _item(pair: tuple[Any, Any], index: int) -> Any:
+    return pair[index]
+
+
+def _task(function: Callable[..., Any], *arguments: Any) -> Any:
+    _thread_pools().limit(limits=1, user_api="blas")  # Dask's threads fill the cores already
+    return function(*arguments)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()

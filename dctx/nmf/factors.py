@@ -1,0 +1,79 @@
+"""The stored factors of one part of speech, read as probabilities (equations 4 to 7)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from dctx.workspace.artifact import Artifact
+from dctx.workspace.blocks import read_dense
+
+TOPIC, WORD, CONTEXT = "topic.parquet", "word.parquet", "context.parquet"
+Rows = Sequence[int] | np.ndarray
+
+
+def feature_file(index: int) -> str:
+    return f"feature-{index:05}.parquet"
+
+
+@dataclass(frozen=True)
+class Factors:
+    """Each matrix is read when first used. Columns sum to 1, save that a topic with no data has zeros."""
+
+    artifact: Artifact
+    pos: str
+
+    @cached_property
+    def topic(self) -> np.ndarray:
+        """p(z), (K,)"""
+        return self._read(TOPIC)[0]
+
+    @cached_property
+    def word(self) -> np.ndarray:
+        """p(w|z), (words, K)"""
+        return self._read(WORD)
+
+    @cached_property
+    def context(self) -> np.ndarray:
+        """p(c|z), (contexts, K)"""
+        return self._read(CONTEXT)
+
+    @cached_property
+    def feature(self) -> np.ndarray:
+        """p(d|z), (features, K)"""
+        bounds = self._statistics["bounds"]
+        feature = np.empty((bounds[-1], self._statistics["rank"]), np.float32)
+        for index in range(len(bounds) - 1):
+            feature[bounds[index] : bounds[index + 1]] = self._read(feature_file(index))
+        return feature
+
+    @property
+    def divergence(self) -> np.ndarray:
+        """After each iteration: that of A or, if the schedule was joint, the sum over A, B and C."""
+        return np.array(self._statistics["divergence"])
+
+    def topics_given_words(self, rows: Rows) -> np.ndarray:
+        """p(z|w), (len(rows), K). Here and below, an item that had no data gets a row of zeros."""
+        return self._posterior(self.word, rows)
+
+    def topics_given_contexts(self, rows: Rows) -> np.ndarray:
+        """p(z|c), (len(rows), K)"""
+        return self._posterior(self.context, rows)
+
+    def topics_given_features(self, rows: Rows) -> np.ndarray:
+        """p(z|d), (len(rows), K)"""
+        return self._posterior(self.feature, rows)
+
+    @cached_property
+    def _statistics(self) -> dict[str, Any]:
+        return dict(self.artifact.statistics[self.pos])
+
+    def _read(self, name: str) -> np.ndarray:
+        return read_dense(self.artifact.folder, f"{self.pos}/{name}")
+
+    def _posterior(self, likelihood: np.ndarray, rows: Rows) -> np.ndarray:
+        joint = likelihood[np.asarray(rows, dtype=np.intp)] * self.topic
+        evidence = joint.sum(axis=1, keepdims=True)
+        return np.divide(joint, evidence, out=joint, where=evidence > 0)

@@ -1,0 +1,32 @@
+"""The settings of the factorisation."""
+
+import math
+from typing import Literal
+
+from pydantic import Field
+
+from dctx.section import Section
+
+Schedule = Literal["interleaved", "plain", "joint"]
+LARGEST_FITTED_RANK = 600
+
+
+class NmfSettings(Section):
+    rank: int | None = Field(
+        None, ge=1, description="Latent dimensions. Unset, it grows with each part of speech's data, to 600."
+    )
+    iterations: int = Field(100, ge=1, description="How many times each factor is updated.")
+    seed: int = Field(0, ge=0, description="Seeds the random start.")
+    schedule: Schedule = Field(
+        "interleaved",
+        description="interleaved: the paper's cycle over A, B and C. plain: A alone. "
+        "joint: one objective over all three, for twice the work.",
+    )
+    extrapolate: bool = Field(False, description="Add momentum to the updates, to converge in fewer.")
+    checkpoint_every: int = Field(20, ge=1, description="Iterations between checkpoints.")
+
+    def rank_for(self, words: int, features: int, nonzeros: int) -> int:
+        """The rank for a matrix A of this shape and number of values."""
+        if self.rank is not None:
+            return self.rank
+        return max(1, min(LARGEST_FITTED_RANK, math.isqrt(nonzeros) // 3, words // 2, features // 2))

@@ -1,0 +1,148 @@
+"""One matrix from a caller, checked and posed as a plain problem."""
+
+import math
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from dctx.errors import DctxError
+from dctx.nmf import kernels
+from dctx.nmf.factor import Factor
+from dctx.nmf.matrices import Matrices
+from dctx.nmf.schedules import Features, Problem, Recipe, Shared
+
+BLOCK_ROWS = 5_000
+
+
+class InputError(DctxError, ValueError):
+    """An argument of `factorize` is wrong."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """matrix ~ W @ H"""
+
+    W: np.ndarray
+    """(rows, rank), float32"""
+    H: np.ndarray
+    """(rank, columns), float32"""
+    divergence: np.ndarray
+    """The generalised Kullback-Leibler divergence after each iteration."""
+
+
+class HeldBlocks(NamedTuple):
+    """`RowBlocks` in memory. A task is given only its own blocks, as futures that Dask fills in."""
+
+    key: str
+    shape: tuple[int, int]
+    bounds: tuple[int, ...]
+    nonzeros: tuple[int, ...]
+    blocks: Mapping[int, Any]
+    scale: float = 1.0
+
+    def block(self, index: int) -> csr_array:
+        block = self.blocks[index]
+        values = np.multiply(block.data, self.scale, dtype=np.float64).astype(np.float32)
+        return csr_array((values, block.indices, block.indptr), shape=block.shape)
+
+
+def is_tall(shape: tuple[int, ...]) -> bool:
+    """The longer axis plays the features, so that the bigger factor is the one that stays in blocks."""
+    return shape[0] > shape[1]
+
+
+def checked(matrix: Any, transpose: bool) -> csr_array:
+    """A NumPy, SciPy or `sparse` matrix, or a chunk of one, in canonical CSR. The original is untouched."""
+    if hasattr(matrix, "to_scipy_sparse"):
+        if matrix.fill_value != 0:
+            raise InputError(f"The matrix has the fill value {matrix.fill_value}, but it must be 0.")
+        matrix = matrix.to_scipy_sparse()
+    if matrix.dtype == np.float16:  # SciPy has no such sparse type
+        matrix = matrix.astype(np.float32)
+    result = csr_array(matrix.T if transpose else matrix, copy=issparse(matrix))
+    result.sum_duplicates()
+    result.eliminate_zeros()
+    check_values("The matrix", result.data)
+    return result
+
+
+def check_values(name: str, values: np.ndarray) -> None:
+    if not np.isfinite(values).all():
+        raise InputError(f"{name} holds NaN or infinity. Replace those values, or drop their rows.")
+    if (least := values.min(initial=0)) < 0:
+        raise InputError(
+            f"{name} holds negative values, down to {least:g}, but none may be below 0. Clip them."
+        )
+
+
+@dataclass(frozen=True)
+class Request:
+    """The checked arguments of `factorize`."""
+
+    shape: tuple[int, int]
+    rank: int
+    iterations: int
+    seed: int
+    extrapolate: bool
+    init: tuple[np.ndarray, np.ndarray] | None
+
+    def bounds(self, block_rows: int = BLOCK_ROWS) -> tuple[int, ...]:
+        return (*range(0, max(self.shape), block_rows), max(self.shape))
+
+
+class Single:
+    """The problem for a request. Values are scaled to a mean near 1, which suits float32 and the floor."""
+
+    def __init__(
+        self,
+        request: Request,
+        bounds: tuple[int, ...],
+        blocks: Sequence[Any],
+        surveys: Sequence[tuple[int, float]],
+    ) -> None:
+        nonzeros, total = tuple(count for count, _ in surveys), sum(total for _, total in surveys)
+        if not total:
+            raise InputError("The matrix holds only zeros, so there is nothing to factorise.")
+        self.request = request
+        self.root = 2.0 ** round(math.log(sum(nonzeros) / total, 4))  # a power of two scales exactly
+        shape = max(request.shape), min(request.shape)
+        self.matrix = HeldBlocks(
+            uuid.uuid4().hex, shape, bounds, nonzeros, dict(enumerate(blocks)), self.root**2
+        )
+        self.recipe = Recipe(
+            "plain",
+            request.rank,
+            request.iterations,
+            request.seed,
+            request.extrapolate,
+            totals=(total * self.root**2, 0.0, 0.0),
+            features_first=is_tall(request.shape),
+        )
+
+    def problem(self, blocks: Sequence[int], budget: float = math.inf) -> Problem:
+        matrix = self.matrix._replace(blocks={index: self.matrix.blocks[index] for index in blocks})
+        nothing = HeldBlocks("nothing", (0, 0), (0,), (), {})
+        return Problem(Matrices(matrix, nothing, nothing), self.recipe, budget)
+
+    def given_start(self) -> tuple[Shared, Features] | None:
+        if self.request.init is None:
+            return None
+        w, h = self.request.init
+        long, short = (w, h.T) if is_tall(self.request.shape) else (h.T, w)
+        blocks = dict(enumerate(map(self._start_from, np.split(long, self.matrix.bounds[1:-1]))))
+        return Shared(self._start_from(short), self._start_from(short[:0])), Features(blocks)
+
+    def fit(self, shared: Shared, features: Features) -> Fit:
+        rank, unscale = self.recipe.rank, np.float32(1 / self.root)
+        short = shared.word.trimmed(rank) * unscale
+        long = np.vstack([features.blocks[index].trimmed(rank) for index in sorted(features.blocks)])
+        long *= unscale
+        w, h = (long, short.T) if is_tall(self.request.shape) else (short, long.T)
+        return Fit(w, h, np.array(shared.divergence) / self.root**2)
+
+    def _start_from(self, given: np.ndarray) -> Factor:
+        return Factor.of(np.where(given > 0, np.maximum(given * self.root, kernels.FLOOR), 0))

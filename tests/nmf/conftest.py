@@ -1,0 +1,10 @@
+import pytest
+
+from dctx.nmf import plan
+
+
+@pytest.fixture
+def spread_out(monkeypatch):
+    """Plan a small problem like a large one: on every thread, with several shares on each."""
+    monkeypatch.setattr(plan, "LEAST_WORK", 1)
+    monkeypatch.setattr(plan, "SHARE_BYTES", 40_000)
