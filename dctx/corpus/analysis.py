@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dctx.corpus.inventory import Analysis
+from dctx.corpus.inventory import Analysis, Pos
 from dctx.corpus.schemes import scheme_named
 from dctx.corpus.schemes.links import links, relation_names
 from dctx.corpus.schemes.tags import pos_of, tag_of
@@ -30,9 +30,9 @@ _JOINED_WORD = re.compile(rf"{_LETTERS}(?:[-']{_LETTERS})*")
 def analyse(tokens: pa.Table, scheme: str) -> Analysis:
     """The words, parts of speech and links of whole sentences that have `ANALYSED_COLUMNS`."""
     mapping = scheme_named(scheme)
-    words, word = _words(tokens["lemma"].combine_chunks(), mapping.lemmas)
     tag = _tags(tokens["upos"].combine_chunks(), tokens["xpos"].combine_chunks())
     pos = _POS.take(tag)
+    words, word = _words(*_respelt(tokens["lemma"].combine_chunks(), pos, mapping.lemmas))
     if (be := pc.index(words, "be").as_py()) != NOBODY:
         tag[(word == be) & (tag >= Tag.VERB.value)] = Tag.BE
 
@@ -51,12 +51,25 @@ def analyse(tokens: pa.Table, scheme: str) -> Analysis:
     )
 
 
-def _words(lemmas: pa.DictionaryArray, respelt: Mapping[str, str]) -> tuple[pa.StringArray, np.ndarray]:
+def _respelt(
+    lemmas: pa.DictionaryArray, pos: np.ndarray, common: Mapping[tuple[str, Pos], str]
+) -> tuple[pa.StringArray, np.ndarray]:
+    """The spellings of the lemmas, and each token's, after the scheme's corrections."""
+    spellings, spelling = lemmas.dictionary, lemmas.indices.to_numpy()
+    if not common:
+        return spellings, spelling
+    own = pa.array([lemma for lemma, _ in common])
+    corrected = np.tile(np.arange(len(spellings), dtype=np.int32), (len(Pos), 1))
+    for number, ((_, part), found) in enumerate(
+        zip(common, pc.index_in(own, spellings).to_pylist(), strict=True)
+    ):
+        if found is not None:
+            corrected[part, found] = len(spellings) + number
+    return pa.concat_arrays([spellings, pa.array(common.values())]), corrected[pos, spelling]
+
+
+def _words(spellings: pa.StringArray, spelling: np.ndarray) -> tuple[pa.StringArray, np.ndarray]:
     """The distinct words, and each token's. A word is letters, perhaps joined as in "porte-parole"."""
-    spellings = lemmas.dictionary
-    if respelt:
-        found = pc.index_in(spellings, pa.array(list(respelt), pa.string()))
-        spellings = pc.coalesce(pa.array(list(respelt.values()), pa.string()).take(found), spellings)
     spellings = pc.utf8_lower(spellings)
     is_word = pc.utf8_is_alpha(spellings).to_numpy(zero_copy_only=False)
     doubtful = np.flatnonzero(~is_word)
@@ -65,7 +78,7 @@ def _words(lemmas: pa.DictionaryArray, respelt: Mapping[str, str]) -> tuple[pa.S
     distinct = spellings.take(kept).dictionary_encode()
     word = np.full(len(spellings), NOBODY, np.int32)
     word[kept] = distinct.indices.to_numpy()
-    return distinct.dictionary, word.take(lemmas.indices.to_numpy())
+    return distinct.dictionary, word.take(spelling)
 
 
 def _tags(coarse: pa.DictionaryArray, fine: pa.DictionaryArray) -> np.ndarray:

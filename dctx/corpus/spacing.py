@@ -1,5 +1,7 @@
 """Where tokenised text had its spaces. spaCy's models learnt from text as it is written, and look at them."""
 
+# ruff: noqa: RUF001 (curly quotes are meant)
+
 import re
 from collections.abc import Sequence
 from itertools import pairwise

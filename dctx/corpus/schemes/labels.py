@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from dctx.corpus.schemes import rules
+from dctx.corpus.inventory import Pos
+from dctx.corpus.schemes import rules, wacky
 from dctx.corpus.schemes.tree import Role, Tree
 
 
@@ -12,8 +13,8 @@ class Scheme:
     name: str
     roles: Mapping[str, Role]
     rules: tuple[Callable[[Tree], None], ...]
-    lemmas: Mapping[str, str] = field(default_factory=dict)
-    """Lemmas that its tools spell in their own way."""
+    lemmas: Mapping[tuple[str, Pos], str] = field(default_factory=dict)
+    """The common spelling of lemmas that its tools spell in their own way."""
 
     def role_of(self, label: str) -> Role | None:
         """A subtype that is not listed, as in `obl:arg`, has the role of its type."""
@@ -22,6 +23,10 @@ class Scheme:
 
 def _by_label(groups: dict[Role, str]) -> dict[str, Role]:
     return {label: role for role, labels in groups.items() for label in labels.split()}
+
+
+def _respelt(pos: Pos, spellings: dict[str, str]) -> dict[tuple[str, Pos], str]:
+    return {(own, pos): common for own, common in spellings.items()}
 
 
 _SHARED = _by_label(
@@ -36,12 +41,12 @@ _SHARED = _by_label(
         Role.APPOS: "appos",
         Role.CONJ: "conj",
         Role.MARK: "mark",
-        Role.EXPLETIVE: "expl",
-        Role.NONE: "ROOT aux cc dep det parataxis punct",
+        Role.AUXILIARY: "aux",
+        Role.NONE: "ROOT cc dep det parataxis punct",
     }
 )
 _STANFORD_HERITAGE = _by_label(
-    {Role.OBJ: "dobj nsubjpass", Role.CCOMP: "csubjpass", Role.ADVMOD: "neg", Role.NONE: "auxpass"}
+    {Role.OBJ: "dobj nsubjpass", Role.CCOMP: "csubjpass", Role.ADVMOD: "neg", Role.AUXILIARY: "auxpass"}
 )
 _PREPOSITIONS_AS_HEADS = _by_label(
     {
@@ -53,10 +58,22 @@ _PREPOSITIONS_AS_HEADS = _by_label(
         Role.NPMOD: "npadvmod",
         Role.POSS: "poss",
         Role.PRT: "prt",
+        Role.EXPLETIVE: "expl",
         Role.NONE: "preconj predet",
     }
 )
-_LAST_RULES = (rules.split_small_clauses, rules.mark_nonfinite_clauses, rules.chain_conjuncts)
+_TREETAGGER_LEMMAS = (
+    _respelt(Pos.VERB, {"are": "be", "ca": "can", "wo": "will"})
+    | _respelt(Pos.ADVERB, {"n't": "not"})
+    | _respelt(Pos.OTHER, {"me": "I", "him": "he", "us": "we", "them": "they"})
+)
+# Treebanks split "au" in two and name pronouns by their stressed forms; spaCy takes "entre" for a verb's form.
+_FRENCH_LEMMAS = _respelt(
+    Pos.OTHER,
+    {"au": "à", "aux": "à", "du": "de", "moi": "je", "toi": "tu", "lui": "il", "eux": "il", "soi": "se"}
+    | {"entrer": "entre", "sou": "sous", "celer": "cela", "luire": "il"},
+)
+_LAST_RULES = (rules.relabel_tenseless_clauses, rules.mark_nonfinite_clauses, rules.chain_conjuncts)
 
 SPACY_ENGLISH = Scheme(
     "spacy-english",
@@ -83,8 +100,9 @@ UNIVERSAL = Scheme(
     _SHARED
     | _by_label(
         {
-            Role.SUBJ: "obl:agent",
-            Role.OBJ: "obj nsubj:pass",
+            Role.SUBJ: "expl obl:agent",
+            Role.OUTER_SUBJECT: "nsubj:outer",
+            Role.OBJ: "obj nsubj:pass expl:comp expl:pass expl:pv",
             Role.IOBJ: "iobj",
             Role.CCOMP: "csubj:pass",
             Role.MODIFIER: "compound nmod",
@@ -98,17 +116,16 @@ UNIVERSAL = Scheme(
             Role.COPULA: "cop",
             Role.FIXED: "fixed",
             Role.FLAT: "flat",
-            Role.NONE: "root clf discourse dislocated goeswith list nsubj:outer orphan reparandum vocative",
+            Role.NONE: "root clf discourse dislocated goeswith list orphan reparandum vocative",
         }
     ),
     (
         rules.head_names_by_last_word,
         rules.join_fixed_prepositions,
-        rules.restore_locative_copulas,
+        rules.restore_copulas,
         *_LAST_RULES,
     ),
-    # French treebanks split these into a preposition and an article; spaCy leaves them whole.
-    {"au": "à", "aux": "à", "du": "de"},
+    _FRENCH_LEMMAS,
 )
 
 UNIVERSAL_1 = Scheme(
@@ -121,5 +138,51 @@ UNIVERSAL_1 = Scheme(
     UNIVERSAL.lemmas,
 )
 
-SCHEMES = {scheme.name: scheme for scheme in (SPACY_ENGLISH, UNIVERSAL, UNIVERSAL_1)}
+STANFORD = Scheme(
+    "stanford",
+    _SHARED
+    | _STANFORD_HERITAGE
+    | _PREPOSITIONS_AS_HEADS
+    | _by_label(
+        {
+            Role.IOBJ: "iobj",
+            Role.MODIFIER: "nn number",
+            Role.NUMMOD: "num",
+            Role.NPMOD: "tmod measure",
+            Role.APPOS: "abbrev",
+            Role.ADVCL: "purpcl",
+            Role.ACL: "vmod partmod infmod",
+            Role.RELCL: "rcmod",
+            Role.COPULA: "cop",
+            Role.NONE: "root complm discourse goeswith mwe possessive rel",
+        }
+    ),
+    SPACY_ENGLISH.rules,
+    _TREETAGGER_LEMMAS,
+)
+
+WACKY = Scheme(
+    "wacky",
+    _by_label(
+        {
+            Role.SUBJ: "SBJ LGS",
+            Role.OBJ: "OBJ",
+            Role.IOBJ: "IOBJ",
+            Role.PRED: "PRD",
+            Role.MODIFIER: "NMOD",
+            Role.ADJUNCT: "ADV AMOD VMOD",
+            Role.PREPOSITION_OBJECT: "PMOD",
+            Role.VERB_CHAIN: "VC",
+            Role.CONJ: "COORD",
+            Role.PRT: "PRT",
+            Role.CCOMP: "EXP CLF",
+            Role.APPOS: "PRN",
+            Role.NONE: "ROOT CC DEP GAP P",
+        }
+    ),
+    (wacky.demote_auxiliaries, wacky.refine_labels, *SPACY_ENGLISH.rules),
+    _TREETAGGER_LEMMAS,
+)
+
+SCHEMES = {scheme.name: scheme for scheme in (SPACY_ENGLISH, UNIVERSAL, STANFORD, UNIVERSAL_1, WACKY)}
 """Of two that know a file's labels equally well, the earlier is the likelier."""

@@ -12,7 +12,7 @@ RELATIONS = [role.name.lower() for role in Role if role < Role.NONE]
 _BY_TAG = {
     Role.MODIFIER: {
         Role.COMPOUND: (Tag.NOUN, Tag.NAME, Tag.PRONOUN, Tag.OTHER),
-        Role.AMOD: (Tag.ADJECTIVE, Tag.VERB, Tag.GERUND, Tag.PARTICIPLE),
+        Role.AMOD: (Tag.ADJECTIVE, Tag.VERB, Tag.INFINITIVE, Tag.GERUND, Tag.PARTICIPLE),
         Role.ADVMOD: (Tag.ADVERB,),
         Role.NUMMOD: (Tag.NUMBER,),
         Role.POSS: (Tag.POSSESSIVE,),
@@ -20,7 +20,7 @@ _BY_TAG = {
     Role.XCOMP: {Role.PRED: (Tag.NOUN, Tag.NAME, Tag.ADJECTIVE)},
     Role.PREPOSITION: {Role.PRT: (Tag.PREPOSITION,)},  # stranded, as in "what she asked for"
     Role.NPMOD: {Role.PRT: (Tag.PREPOSITION,)},
-    Role.SUBJ: {Role.NONE: (Tag.PREPOSITION,)},
+    Role.SUBJ: {Role.NONE: (Tag.PREPOSITION, Tag.EXISTENTIAL)},
 }
 _KEPT_UNDER_A_PREPOSITION = (Role.SUBJ, Role.OBJ, Role.CONJ, Role.POSS, Role.NONE, Role.COPULA, Role.CASE)
 

@@ -62,32 +62,48 @@ def join_fixed_prepositions(tree: Tree) -> None:
 
 
 @kernel
-def restore_locative_copulas(tree: Tree) -> None:
-    """In "she is in town", *is* heads the clause: the town is no property of hers."""
+def restore_copulas(tree: Tree) -> None:
+    """In "she is in town" and "the fact is that she left", *is* heads the clause: neither names a property."""
     parent, role, _ = tree
-    copula, case = child_with(tree, Role.COPULA), child_with(tree, Role.CASE)
+    case, outer = child_with(tree, Role.CASE), child_with(tree, Role.OUTER_SUBJECT)
+    copula = np.full(len(parent), NOBODY, np.int32)
+    for verb in tokens_with(tree, Role.COPULA)[::-1]:
+        if case[parent[verb]] != NOBODY or outer[parent[verb]] != NOBODY:
+            copula[parent[verb]] = verb
     for token in range(len(parent)):
         head = parent[token]
-        if head == NOBODY or copula[head] == NOBODY or case[head] == NOBODY or token == copula[head]:
+        if head == NOBODY or copula[head] == NOBODY or token == copula[head] or role[token] == Role.CASE:
             continue
-        if role[token] == Role.SUBJ or (token < case[head] and role[token] != Role.CASE):
+        if token < max(copula[head], case[head]) or (role[token] == Role.SUBJ and outer[head] == NOBODY):
             parent[token] = copula[head]
-    for verb in tokens_with(tree, Role.COPULA):
-        noun = parent[verb]
-        if copula[noun] == verb and case[noun] != NOBODY:
-            parent[verb], role[verb] = parent[noun], role[noun]
-            parent[noun], role[noun] = verb, Role.PREPOSITION
+            if token == outer[head]:
+                role[token] = Role.SUBJ
+    for head in np.flatnonzero(copula != NOBODY):
+        verb = copula[head]
+        parent[verb], role[verb] = parent[head], role[head]
+        parent[head], role[head] = verb, Role.PREPOSITION if outer[head] == NOBODY else Role.CCOMP
 
 
 @kernel
-def split_small_clauses(tree: Tree) -> None:
-    """In "make it easy", *it* is the object of *make*, and *easy* its predicate."""
+def relabel_tenseless_clauses(tree: Tree) -> None:
+    """In "make it easy" and "let it go", *it* is the first verb's object. "A way to go" is no relative clause."""
     parent, role, tag = tree
-    copula = child_with(tree, Role.COPULA)
+    tensed = np.zeros(len(parent), np.bool_)
+    for token in range(len(parent)):
+        is_auxiliary = (role[token] == Role.AUXILIARY) & (tag[token] >= Tag.VERB)
+        if (is_auxiliary | (role[token] == Role.COPULA) | (role[token] == Role.MARK)) & (
+            parent[token] != NOBODY
+        ):
+            tensed[parent[token]] = True
     for token in tokens_with(tree, Role.SUBJ):
         head = parent[token]
-        if role[head] == Role.CCOMP and tag[head] < Tag.VERB and copula[head] == NOBODY:
-            parent[token], role[token], role[head] = parent[head], Role.OBJ, Role.PRED
+        is_verb = tag[head] >= Tag.VERB
+        if role[head] == Role.CCOMP and not tensed[head] and (not is_verb or tag[head] == Tag.INFINITIVE):
+            parent[token], role[token] = parent[head], Role.OBJ
+            role[head] = Role.XCOMP if is_verb else Role.PRED
+    for token in tokens_with(tree, Role.RELCL):
+        if tag[token] == Tag.INFINITIVE and not tensed[token]:
+            role[token] = Role.ACL
 
 
 @kernel
@@ -98,11 +114,8 @@ def mark_nonfinite_clauses(tree: Tree) -> None:
     for token in tokens_with(tree, Role.MARK):
         verb = parent[token]
         is_adjunct = role[verb] == Role.ADVCL or role[verb] == Role.ACL
-        if (
-            is_adjunct
-            and subject[verb] == NOBODY
-            and (tag[verb] == Tag.GERUND or tag[token] == Tag.PREPOSITION)
-        ):
+        is_preposition = tag[verb] == Tag.GERUND or (tag[token] == Tag.PREPOSITION and tag[verb] <= Tag.VERB)
+        if is_adjunct and is_preposition and subject[verb] == NOBODY:
             role[token] = Role.CASE
 
 

@@ -28,14 +28,17 @@ PENN_TAGS = _by_name(
     {
         Tag.NOUN: "NN NNS",
         Tag.NAME: "NNP NNPS NP NPS",
-        Tag.PRONOUN: "PRP PP WP WDT EX",
+        Tag.PRONOUN: "PRP PP WP WDT",
+        Tag.EXISTENTIAL: "EX",
+        Tag.GENITIVE: "POS",
         Tag.POSSESSIVE: "PRP$ PP$ WP$",
         Tag.DETERMINER: "DT PDT",
         Tag.NUMBER: "CD",
         Tag.ADJECTIVE: "JJ JJR JJS",
         Tag.ADVERB: "RB RBR RBS WRB",
         Tag.PREPOSITION: "IN TO RP",
-        Tag.VERB: "MD VB VBD VBP VBZ VV VVD VVP VVZ VH VHD VHP VHZ",
+        Tag.VERB: "MD VBD VBP VBZ VVD VVP VVZ VHD VHP VHZ",
+        Tag.INFINITIVE: "VB VV VH",
         Tag.GERUND: "VBG VVG VHG",
         Tag.PARTICIPLE: "VBN VVN VHN",
     }
@@ -48,7 +51,10 @@ def tag_of(coarse: str, fine: str) -> Tag:
     """The class of a token with these two tags. Either may be missing; CoNLL-X has Penn tags in both."""
     penn = PENN_TAGS.get(fine, PENN_TAGS.get(coarse, Tag.OTHER))
     universal = UNIVERSAL_TAGS.get(coarse, UNIVERSAL_TAGS.get(fine, penn))
-    return penn if universal == Tag.VERB and penn > Tag.VERB else universal
+    is_finer = (
+        penn > Tag.VERB if universal == Tag.VERB else (universal, penn) == (Tag.PRONOUN, Tag.EXISTENTIAL)
+    )
+    return penn if is_finer else universal
 
 
 def pos_of(tag: Tag) -> Pos:

@@ -18,12 +18,15 @@ class Tag(IntEnum):
     NAME = auto()
     PRONOUN = auto()
     POSSESSIVE = auto()
+    EXISTENTIAL = auto()
+    GENITIVE = auto()
     DETERMINER = auto()
     NUMBER = auto()
     ADJECTIVE = auto()
     ADVERB = auto()
     PREPOSITION = auto()
     VERB = auto()
+    INFINITIVE = auto()
     GERUND = auto()
     PARTICIPLE = auto()
     BE = auto()
@@ -55,6 +58,7 @@ class Role(IntEnum):
     # Function words, which the rules consult and fold away.
     CASE = auto()
     MARK = auto()
+    AUXILIARY = auto()
     COPULA = auto()
     EXPLETIVE = auto()
     FIXED = auto()
@@ -65,6 +69,7 @@ class Role(IntEnum):
     PREPOSITION_OBJECT = auto()
     VERB_CHAIN = auto()
     FLAT = auto()
+    OUTER_SUBJECT = auto()
 
 
 class Tree(NamedTuple):
