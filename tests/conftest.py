@@ -7,6 +7,8 @@ from hypothesis import settings
 
 from tests.support import missing
 
+pytest_plugins = ["tests.pipelines"]
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 

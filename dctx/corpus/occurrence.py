@@ -34,6 +34,11 @@ class Occurrence:
     fine_tag: str = "_"
     """The target's tag in its source's own tag set, such as VBD."""
 
+    @staticmethod
+    def alone(word: str, pos: str) -> "Occurrence":
+        """A word with no sentence around it."""
+        return Occurrence(word, pos, (), 0, (word,), (word,), (Pos[pos.upper()],))
+
     @property
     def features(self) -> list[str]:
         return [link.feature for link in self.links]

@@ -52,7 +52,9 @@ def read_sparse(folder: Folder, name: str, shape: tuple[int, int]) -> csr_array:
     return csr_array((values, columns, starts), shape=shape)
 
 
-def write_dense(folder: Folder, name: str, matrix: np.ndarray, facts: Mapping[str, Any] | None = None) -> None:
+def write_dense(
+    folder: Folder, name: str, matrix: np.ndarray, facts: Mapping[str, Any] | None = None
+) -> None:
     """Store a float32 matrix as one column in row order: lists of floats read several times slower."""
     table = pa.table({"value": np.ascontiguousarray(matrix, dtype=np.float32).ravel()})
     facts = {"shape": list(matrix.shape), **(facts or {})}

@@ -146,16 +146,18 @@ class Folder:
 
     @contextmanager
     def _explaining_damage(self, name: str) -> Iterator[None]:
-        remedy = "Run `dctx run` on this workspace to rebuild it."
+        remedy = "`dctx run` on this workspace to rebuild it."
         try:
             yield
         except FileNotFoundError as error:
-            raise DamagedFileError(f"{self.url}/{name} is missing. {remedy}") from error
+            raise DamagedFileError(f"{self.url}/{name} is missing. Run {remedy}") from error
         except (ValueError, OSError) as error:
             # Arrow reports bad pages as a bare OSError; permissions and networks give an errno or a subclass.
             if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
                 raise
-            raise DamagedFileError(f"{self.url}/{name} is damaged ({error}). {remedy}") from error
+            raise DamagedFileError(
+                f"{self.url}/{name} is damaged ({error}). Delete it, and run {remedy}"
+            ) from error
 
     @contextmanager
     def _explaining_full_disk(self, name: str) -> Iterator[None]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from dctx.errors import DctxError
+from dctx.errors import DamagedFileError, DctxError
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.folder import Folder
 
@@ -35,6 +35,13 @@ class Snapshot:
             return self
         kept = dict(self.paths)
         stale = {kept.pop(name, None)}
-        while outdated := [other for other in kept if stale & set(self[other].manifest["inputs"])]:
+        while outdated := [other for other in kept if _is_built_from(self[other], stale)]:
             stale |= {kept.pop(other) for other in outdated}
         return replace(self, paths={**kept, name: artifact.path})
+
+
+def _is_built_from(artifact: Artifact, paths: set[str | None]) -> bool:
+    try:
+        return not paths.isdisjoint(artifact.manifest["inputs"])
+    except DamagedFileError:
+        return True

@@ -1,0 +1,4 @@
+# For any corpus. Vocabularies shrink to what the corpus can fill, and the rank follows them.
+# docs/settings.md lists every key.
+nmf:
+  rank: null

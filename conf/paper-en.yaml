@@ -1,0 +1,15 @@
+# Van de Cruys, Poibeau and Korhonen (2011), English.
+corpus:
+  language: en
+counts:
+  words: 15000
+  common_words: 5000
+  features: 80000
+  context_words: 2000
+  window: 4
+nmf:
+  rank: 600
+  iterations: 100
+  schedule: interleaved
+models:
+  mix: 0.5

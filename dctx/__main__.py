@@ -1,0 +1,3 @@
+from dctx.cli import main
+
+main()

@@ -1,0 +1,53 @@
+"""`dctx info`."""
+
+import json
+from typing import Any
+
+from dctx.cli import options as o
+
+
+def info(workspace: o.Workspace, as_json: o.Json = False) -> None:
+    """Show what a workspace holds."""
+    described = _describe(workspace)
+    print(json.dumps(described, indent=1, ensure_ascii=False) if as_json else _as_text(described))
+
+
+def _describe(workspace: str) -> dict[str, Any]:
+    from dctx.models.registry import built_models
+    from dctx.workspace.artifact import FORMAT
+    from dctx.workspace.folder import Folder
+    from dctx.workspace.pointer import Pointer
+
+    pointer = Pointer.read(Folder.at(workspace))
+    draft = pointer.draft
+    held = {name: draft[name].statistics for name in draft.paths}
+    return {
+        "format": FORMAT,
+        "documents": 0,
+        "sentences": 0,
+        "tokens": 0,
+        **held.get("corpus", {}),
+        "parts_of_speech": held.get("counts", {}).get("parts_of_speech", {}),
+        "factors": held.get("factors"),
+        "models": built_models(pointer.published),
+        "rebuild_unfinished": draft.paths != pointer.published.paths,
+        "settings": draft.settings,
+    }
+
+
+def _as_text(described: dict[str, Any]) -> str:
+    rows = {key: f"{described[key]:,}" for key in ("documents", "sentences", "tokens")}
+    rows |= {key: f"{described[key]:,}" for key in ("skipped", "duplicates") if described.get(key)}
+    rows["schemes"] = ", ".join(described.get("schemes", ()))
+    for pos, size in described["parts_of_speech"].items():
+        rows[f"{pos}s"] = (
+            f"{size['words']:,} words ({size['common_words']:,} factorised), "
+            f"{size['features']:,} features, {size['contexts']:,} context words"
+        )
+    rows["models"] = ", ".join(described["models"]) or "none yet"
+    if described["rebuild_unfinished"]:
+        rows["note"] = "a build is unfinished; queries use the last finished one until `dctx run` completes"
+    return "\n".join(f"{key:<11}{value}" for key, value in rows.items() if value)
+
+
+COMMANDS = [info]

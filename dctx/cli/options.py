@@ -1,0 +1,98 @@
+"""The options that several commands share."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+Workspace = Annotated[
+    str, Option("--workspace", "-w", metavar="DIR", help="The workspace: a folder or an fsspec URL.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+# What to build
+Corpus = Annotated[
+    list[str] | None,
+    Option(
+        "--corpus", metavar="PATH", help="A file, folder, glob or URL; repeatable. Name the whole corpus."
+    ),
+]
+Config = Annotated[
+    str | None,
+    Option("--config", metavar="PRESET_OR_FILE", help="default, paper-en, paper-fr, or a YAML file."),
+]
+Set = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Override one setting; repeatable.")
+]
+Models = Annotated[list[str] | None, Option("--model", metavar="NAME", help="A model, or all; repeatable.")]
+
+# Where to compute
+_CLUSTER: dict[str, Any] = {"rich_help_panel": "Cluster", "show_default": False}
+Workers = Annotated[
+    int | None, Option("--workers", min=1, help="Local workers. Default: one a core.", **_CLUSTER)
+]
+Memory = Annotated[
+    str | None, Option("--memory", metavar="SIZE", help="For each worker, as in 4GB.", **_CLUSTER)
+]
+Scheduler = Annotated[
+    str | None,
+    Option("--scheduler", metavar="ADDRESS", help="Use a running Dask cluster instead.", **_CLUSTER),
+]
+
+# What to ask
+Sentence = Annotated[str, Argument(help="With its *target* marked, or CoNLL-U; - reads standard input.")]
+Model = Annotated[
+    str | None, Option("--model", metavar="NAME", help="Default: the best that the workspace holds.")
+]
+Top = Annotated[int, Option("--top", min=1, help="How many words.")]
+Pos = Annotated[str | None, Option("--pos", metavar="POS", help="noun, verb, adjective or adverb.")]
+Lemma = Annotated[
+    str | None, Option("--lemma", metavar="WORD", help="The target's lemma, if the tagger errs.")
+]
+
+
+def _reading(kind: Any, flags: str, summary: str, metavar: str | None = None) -> Any:
+    option = Option(
+        flags, help=summary, metavar=metavar, show_default=False, rich_help_panel="Reading the corpus"
+    )
+    return Annotated[kind | None, option]
+
+
+# Each is short for `--set corpus.KEY=VALUE`.
+READING = {
+    "language": _reading(str, "--language", "Default: en.", "CODE"),
+    "pipeline": _reading(
+        str, "--pipeline", "A spaCy pipeline, if not the language's default.", "NAME_OR_DIR"
+    ),
+    "format": _reading(str, "--format", "Default: detected.", "NAME"),
+    "encoding": _reading(str, "--encoding", "Default: UTF-8.", "NAME"),
+    "encoding_errors": _reading(str, "--encoding-errors", "strict, replace or ignore.", "HOW"),
+    "text_column": _reading(str, "--text-column", "The column or JSON key with the text.", "NAME"),
+    "columns": _reading(str, "--columns", "Of a vertical file, as in word,tag,lemma.", "LIST"),
+    "document": _reading(str, "--document", "In plain text: a file, paragraph or line.", "UNIT"),
+    "parse": _reading(bool, "--parse/--no-parse", "Parse tokens that come without heads."),
+    "skip_bad": _reading(bool, "--skip-bad", "Skip and list malformed records."),
+    "drop_duplicates": _reading(bool, "--drop-duplicates", "Drop repeated documents."),
+}
+
+
+def with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command `--set` and the reading options. It gets their values as `settings`, by dotted key."""
+
+    @functools.wraps(command)
+    def gathering(assignments: list[str] | None, **options: Any) -> None:
+        from dctx.config import parse_assignments
+
+        flags = {f"corpus.{key}": value for key in READING if (value := options.pop(key)) is not None}
+        command(settings={**parse_assignments(assignments or ()), **flags}, **options)
+
+    own = [each for each in inspect.signature(command).parameters.values() if each.name != "settings"]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in {"assignments": Set, **READING}.items()
+    ]
+    gathering.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
+    gathering.__annotations__ = {each.name: each.annotation for each in own + added}
+    return gathering

@@ -1,0 +1,122 @@
+"""The Python front door for work on a cluster."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any, Self
+
+import distributed
+
+from dctx.cluster import connect
+from dctx.config import Config
+from dctx.errors import DctxError, did_you_mean
+from dctx.pipeline import STAGES, Request, build
+from dctx.space import Space, checked_top
+from dctx.space import open as open_space
+from dctx.workspace.folder import Folder
+from dctx.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Location = str | os.PathLike[str]
+
+
+class Client:
+    """Builds workspaces, and answers in batches, on a Dask cluster.
+
+    `scheduler` is an address, a Dask cluster object or a `distributed.Client`. Without one, and without
+    `DASK_SCHEDULER_ADDRESS`, a local cluster of `workers` processes with `memory` each starts on first
+    use. Closing the client stops only what it started.
+    """
+
+    def __init__(
+        self, scheduler: Any = None, *, workers: int | None = None, memory: str | int | None = None
+    ) -> None:
+        self._cluster_options = (scheduler, workers, memory)
+        self._cluster: distributed.Client | None = None
+        self._started = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._cluster = None
+        self._started.close()
+
+    @property
+    def dask(self) -> distributed.Client:
+        """The Dask client underneath."""
+        if self._cluster is None:
+            self._cluster = self._started.enter_context(connect(*self._cluster_options))
+        return self._cluster
+
+    def build(
+        self,
+        corpus: Any,
+        workspace: Location,
+        config: Config | None = None,
+        *,
+        settings: Mapping[str, Any] | None = None,
+        models: str | Sequence[str] = (),
+        until: str | None = None,
+    ) -> Space:
+        """Ingest, count and factorise, doing only what the workspace lacks.
+
+        `corpus` is the whole corpus: a file, folder, glob or URL, or a list of them; an iterable of texts;
+        a Dask bag or dataframe; or None for the one that the workspace holds. `config` is a preset, a YAML
+        file or a mapping, and `settings` overrides single keys, as in `{"nmf.rank": 300}`. `models` names
+        further models to build, or `"all"`. `until` stops after `"ingest"`, `"count"` or `"factorize"`.
+        """
+        if until not in (None, *STAGES):
+            raise DctxError(f"There is no stage {until!r}. {did_you_mean(until, STAGES[:-1])}")
+        request = Request(
+            Folder.at(workspace), corpus, config, settings or {}, _listed(models), until or STAGES[-1]
+        )
+        return Space(build(request, lambda: self.dask))
+
+    def contextualize(
+        self,
+        space: Space | Location,
+        items: Any,
+        *,
+        model: str | None = None,
+        top: int = 10,
+        vectors: bool = False,
+    ) -> "pd.DataFrame":
+        """Substitutes for many items: a list of sentences, a dataframe, or a table in a file.
+
+        The result keeps the items' own columns and order. A row that cannot be answered says why in `error`.
+        """
+        from dctx.contextualize import contextualize
+
+        return contextualize(lambda: self.dask, _snapshot_of(space), items, model, checked_top(top), vectors)
+
+    def evaluate(
+        self,
+        space: Space | Location,
+        items: Location,
+        gold: Location,
+        *,
+        candidates: Location | None = None,
+        models: str | Sequence[str] = (),
+        out: Location | None = None,
+    ) -> dict[str, dict[str, Any]]:
+        """Score `models`, by default all that the workspace holds, on a lexical substitution gold set.
+
+        Returns `{model: {"gap", "tau_b", "best", "oot", ...}}`, times 100. `out` gets that and the answers.
+        """
+        from dctx.evaluation.lexsub import evaluate
+
+        return evaluate(self.dask, _snapshot_of(space), items, gold, candidates, _listed(models) or None, out)
+
+
+def _snapshot_of(space: Space | Location) -> Snapshot:
+    return (space if isinstance(space, Space) else open_space(space))._snapshot
+
+
+def _listed(names: str | Sequence[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())

@@ -1,0 +1,116 @@
+"""All settings, from a preset or a YAML file, with single keys overridden."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import fsspec
+import yaml
+from pydantic import ValidationError, model_validator
+
+from dctx.corpus.settings import CorpusSettings
+from dctx.counts.settings import CountSettings
+from dctx.errors import DctxError, did_you_mean
+from dctx.models.settings import ModelSettings
+from dctx.nmf.settings import NmfSettings
+from dctx.section import Section
+
+Config = str | os.PathLike[str] | Mapping[str, Any]
+
+# A wheel has the presets inside the package, and a checkout beside it.
+PRESETS = next(folder / "conf" for folder in Path(__file__).parents[:2] if (folder / "conf").is_dir())
+
+
+class Settings(Section):
+    corpus: CorpusSettings = CorpusSettings()
+    counts: CountSettings = CountSettings()
+    nmf: NmfSettings = NmfSettings()
+    models: ModelSettings = ModelSettings()
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _suggest_the_section(cls, given: Any, validate: Any) -> Any:
+        sections = {name: type(field.default) for name, field in cls.model_fields.items()}
+        for key in given if isinstance(given, dict) else ():
+            if homes := [name for name, section in sections.items() if key in section.model_fields]:
+                raise ValueError(f"unknown setting {key!r}. Did you mean '{homes[0]}.{key}'?")
+        return validate(given)
+
+
+def settings_from(*layers: Mapping[str, Any]) -> Settings:
+    """Validated settings, with later layers over earlier ones. Keys may be nested or dotted."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        _merge(merged, layer)
+    try:
+        return Settings.model_validate(merged)
+    except ValidationError as error:
+        raise DctxError("Bad settings: " + "; ".join(map(_explain, error.errors()))) from None
+
+
+def read_config(config: Config) -> Mapping[str, Any]:
+    """The values in a preset, a file or a mapping."""
+    if isinstance(config, Mapping):
+        return config
+    presets = {path.stem: path for path in PRESETS.glob("*.yaml")}
+    name = os.fspath(config)
+    try:
+        with fsspec.open(str(presets.get(name.lower(), name)), "rt", encoding="utf-8-sig") as file:
+            values = yaml.load(file, _Loader)
+    except (FileNotFoundError, IsADirectoryError):
+        raise DctxError(f"{name!r} is neither a preset nor a file. {did_you_mean(name, presets)}") from None
+    except UnicodeError:
+        raise DctxError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+    except yaml.YAMLError as error:
+        raise DctxError(f"{name} is not valid YAML: {error}") from None
+    if not isinstance(values, dict | None):
+        raise DctxError(f"{name} must be YAML with lines such as `nmf.rank: 300`.")
+    return values or {}
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """`["nmf.rank=300"]` as `{"nmf.rank": "300"}`. Values are read as in a settings file."""
+    values = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise DctxError(f"--set takes KEY=VALUE, such as nmf.rank=300, not {assignment!r}.")
+        try:
+            values[key.strip()] = yaml.load(text, _Loader)
+        except yaml.YAMLError:
+            raise DctxError(f"Cannot read the value in {assignment!r}. Write a list as [a, b].") from None
+    return values
+
+
+class _Loader(yaml.BaseLoader):
+    """Leaves typing to the settings, since YAML's own would turn the words `no` and `on` into booleans."""
+
+    def construct_scalar(self, node: Any) -> Any:
+        text = super().construct_scalar(node)
+        return None if node.style is None and text in ("", "~", "null") else text
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> dict[Any, Any]:
+        keys = [key.value for key, _ in node.value]
+        if repeated := [key for key in keys if keys.count(key) > 1]:
+            raise yaml.YAMLError(f"the key {repeated[0]!r} is given twice")
+        return super().construct_mapping(node, deep)
+
+
+def _merge(into: dict[str, Any], layer: Mapping[str, Any]) -> None:
+    for dotted, given in layer.items():
+        key, _, rest = str(dotted).strip().lower().replace("-", "_").partition(".")
+        value = {rest: given} if rest else given
+        if isinstance(value, Mapping):
+            if not isinstance(into.get(key), dict):
+                into[key] = {}
+            _merge(into[key], value)
+        elif value is not None or key not in Settings.model_fields:  # an empty section changes nothing
+            into[key] = value
+
+
+def _explain(error: Any) -> str:
+    place = ".".join(map(str, error["loc"]))
+    if error["type"] == "value_error":
+        return f"{place + ': ' if place else ''}{error['ctx']['error']}"
+    return f"{place} is {error['input']!r}. {error['msg']}"

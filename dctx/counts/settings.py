@@ -1,0 +1,68 @@
+"""What is counted, and how the counts are weighted."""
+
+import re
+import unicodedata
+from typing import Any, Literal
+
+import fsspec
+from pydantic import Field, field_validator
+
+from dctx.corpus.inventory import PARTS_OF_SPEECH, part_of_speech
+from dctx.errors import DctxError
+from dctx.section import Section
+
+
+class CountSettings(Section):
+    parts_of_speech: tuple[str, ...] = Field(PARTS_OF_SPEECH, min_length=1, description="Which get a model.")
+    words: int = Field(15_000, ge=2, description="Most words with a vector, for each part of speech.")
+    common_words: int = Field(5_000, ge=2, description="How many of those are factorised and proposed.")
+    features: int = Field(80_000, ge=1, description="Most dependency features, for each part of speech.")
+    context_words: int = Field(2_000, ge=1, le=65_536, description="Most context words.")
+    window: int = Field(4, ge=1, description="Sentences in a context window.")
+    min_word_count: int = Field(5, ge=1, description="Rarer words are ignored.")
+    min_feature_count: int = Field(3, ge=1, description="Rarer features are ignored.")
+    stop_words: tuple[str, ...] | None = Field(
+        None, description="A list or a file of words that are no context words, in place of the language's."
+    )
+    required_words: tuple[str, ...] = Field(
+        (), description="A list or a file of words (`record`, `record.n`) that get a vector however rare."
+    )
+    weighting: Literal["ppmi", "raw"] = Field("ppmi", description="Positive PMI, or raw counts.")
+    smoothing: float = Field(1.0, gt=0, le=1, description="The power on the feature's frequency in PMI.")
+    block_rows: int = Field(5_000, ge=1, description="Rows in a stored block; sets a worker's memory.")
+    batch_tokens: int = Field(2_200_000, ge=1, description="Tokens in a counting task; changes no count.")
+
+    @field_validator("parts_of_speech", mode="before")
+    @classmethod
+    def _spell_out(cls, names: Any) -> list[str]:
+        try:
+            given = {
+                part_of_speech(str(name)) for name in (_split(names) if isinstance(names, str) else names)
+            }
+        except (DctxError, TypeError) as error:
+            raise ValueError(str(error)) from error
+        return [pos for pos in PARTS_OF_SPEECH if pos in given]
+
+    @field_validator("stop_words", "required_words", mode="before")
+    @classmethod
+    def _read_words(cls, words: Any) -> Any:
+        """A file is read at once, so the workspace records the words and not where they were."""
+        if words is None:
+            return None
+        if not isinstance(words, list | tuple | set | frozenset):
+            words = _words_in_file(str(words))
+        return sorted({unicodedata.normalize("NFC", str(word).strip().lower()) for word in words})
+
+
+def _split(text: str) -> list[str]:
+    return re.findall(r'[^\s,;"]+', text)
+
+
+def _words_in_file(path: str) -> list[str]:
+    try:
+        with fsspec.open(path, "rt", encoding="utf-8-sig") as file:
+            return [word for line in file for word in _split(line.partition("#")[0])]
+    except UnicodeError as error:
+        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    except OSError as error:
+        raise ValueError(f"cannot read the file {path!r}; name a file of words, or a list: [a, b]") from error

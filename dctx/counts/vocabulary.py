@@ -1,0 +1,33 @@
+"""The labels of a matrix's rows or columns."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+
+
+class Vocabulary:
+    """Names in order of falling frequency, and how often each was seen."""
+
+    def __init__(self, names: list[str], counts: np.ndarray) -> None:
+        self.names = names
+        self.counts = counts
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return dict(zip(self.names, range(len(self.names)), strict=True))
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.index
+
+    def rows(self, names: Iterable[str]) -> np.ndarray:
+        """Each name's position, or -1."""
+        return np.array([self.index.get(name, -1) for name in names], np.int64)
+
+    def known_rows(self, names: Iterable[str]) -> np.ndarray:
+        """The positions of those names that are known."""
+        rows = self.rows(names)
+        return rows[rows >= 0]

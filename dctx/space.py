@@ -1,0 +1,153 @@
+"""A built workspace, opened for questions. It needs no cluster."""
+
+import logging
+import os
+import unicodedata
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dctx.corpus.inventory import part_of_speech
+from dctx.corpus.occurrence import Occurrence
+from dctx.corpus.queries import as_query
+from dctx.counts.store import Counts, modelled_parts
+from dctx.errors import DctxError, QueryError
+from dctx.models.answers import model_for, ranked
+from dctx.models.base import Model, Substitute
+from dctx.models.parsed import parse_for
+from dctx.models.registry import built_models, built_spec
+from dctx.workspace.folder import Folder
+from dctx.workspace.pointer import Pointer
+from dctx.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from dctx.counts.arrays import CountArrays
+
+log = logging.getLogger("dctx")
+
+
+def open(workspace: str | os.PathLike[str]) -> "Space":
+    """Open a workspace folder or URL. The space stays as it is while the workspace is rebuilt."""
+    return Space(Pointer.read(Folder.at(workspace)).published)
+
+
+class Space:
+    """Word meaning in context, as one corpus has it. Get one from `dctx.open` or `Client.build`.
+
+    A `sentence` is text with its target marked (`"Jill updated the *record*."`), a spaCy `Token`, or
+    CoNLL-U with the target marked in its last column. `pos` and `lemma` overrule the tagger.
+    `model` is by default the best that the workspace holds.
+    """
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+
+    def __repr__(self) -> str:
+        return f"<dctx.Space {self._snapshot.root.url}>"
+
+    @property
+    def models(self) -> list[str]:
+        """The names of the models that this workspace holds."""
+        return built_models(self._snapshot)
+
+    def substitutes(
+        self,
+        sentence: Any,
+        top: int = 10,
+        *,
+        model: str | None = None,
+        pos: str | None = None,
+        lemma: str | None = None,
+    ) -> list[Substitute]:
+        """The words that could best stand in for the target, as `(word, score)`, best first."""
+        found, occurrence = self._ask(sentence, model, pos, lemma)
+        return found.substitutes([occurrence], checked_top(top))[0]
+
+    def rank(
+        self,
+        sentence: Any,
+        candidates: Iterable[str],
+        *,
+        model: str | None = None,
+        pos: str | None = None,
+        lemma: str | None = None,
+    ) -> list[Substitute]:
+        """The candidate lemmas, best first. Those that the model does not know come last, scored NaN."""
+        if isinstance(candidates, str):
+            raise DctxError(f"Give the candidates as a list, not as the text {candidates!r}.")
+        found, occurrence = self._ask(sentence, model, pos, lemma)
+        words = list(dict.fromkeys(candidates))
+        return ranked(words, found.score(occurrence, [as_counted(word) for word in words])) if words else []
+
+    def vector(
+        self, sentence: Any, *, model: str | None = None, pos: str | None = None, lemma: str | None = None
+    ) -> np.ndarray:
+        """The target's meaning in this sentence: for the paper's models, over `counts(pos).features`."""
+        found, occurrence = self._ask(sentence, model, pos, lemma)
+        return np.asarray(found.vector(occurrence).toarray()[0])
+
+    def similarity(
+        self, first: Any, second: Any, *, model: str | None = None, pos: str | None = None
+    ) -> float:
+        """The cosine of two targets' vectors, each in its own sentence."""
+        asked = [self._ask(sentence, model, pos, None) for sentence in (first, second)]
+        (_, one), (_, other) = asked
+        if one.pos != other.pos:
+            raise QueryError(
+                f"{one.word!r} ({one.pos}) and {other.word!r} ({other.pos}) are different parts of speech, "
+                "whose vectors cannot be compared. If the tagger is wrong, give `pos`."
+            )
+        u, v = (found.vector(occurrence).astype(np.float64) for found, occurrence in asked)
+        lengths = np.linalg.norm(u.data) * np.linalg.norm(v.data)
+        return float(u.multiply(v).sum() / lengths) if lengths else 0.0
+
+    def similar(self, word: str, pos: str | None = None, top: int = 10) -> list[Substitute]:
+        """A lemma's neighbours without context, by default in its commonest part of speech."""
+        lemma = as_counted(word)
+        pos = self._pos_of(lemma, pos)
+        found = model_for(self._snapshot, built_spec(self._snapshot, "vector-dep"), lemma, pos)
+        return found.substitutes([Occurrence.alone(lemma, pos)], checked_top(top))[0]
+
+    def counts(self, pos: str, *, weighted: bool = False) -> "CountArrays":
+        """The matrices of one part of speech as Dask arrays: exact counts, or `weighted` as factorised."""
+        from dctx.counts.arrays import count_arrays
+
+        return count_arrays(Counts(self._snapshot["counts"], part_of_speech(pos)), weighted)
+
+    def _ask(
+        self, sentence: Any, model: str | None, pos: str | None, lemma: str | None
+    ) -> tuple[Model, Occurrence]:
+        spec = built_spec(self._snapshot, model)
+        [occurrence] = parse_for(self._snapshot, [as_query(sentence, lemma=lemma, pos=pos)])
+        if isinstance(occurrence, QueryError):
+            raise occurrence
+        found = model_for(self._snapshot, spec, occurrence.word, occurrence.pos)
+        if not found.uses_context(occurrence):
+            log.warning(
+                "No context of %r is known to the model, so it keeps its plain vector.", occurrence.word
+            )
+        return found, occurrence
+
+    def _pos_of(self, lemma: str, given: str | None) -> str:
+        if given:
+            return part_of_speech(given)
+        counts = self._snapshot["counts"]
+        vocabularies = {pos: Counts(counts, pos).words for pos in modelled_parts(counts)}
+        seen = {
+            pos: words.counts[words.index[lemma]] for pos, words in vocabularies.items() if lemma in words
+        }
+        if not seen:
+            raise QueryError(f"{lemma!r} has no vector: it is no lemma, too rare in the corpus, or absent.")
+        return max(seen, key=seen.__getitem__)
+
+
+def as_counted(word: str) -> str:
+    """A typed word, spelt as the vocabularies spell it."""
+    return unicodedata.normalize("NFC", word.strip().lower())
+
+
+def checked_top(top: int) -> int:
+    if top < 1:
+        raise DctxError(f"`top` must be 1 or more, not {top}.")
+    return top

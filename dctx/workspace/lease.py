@@ -1,0 +1,117 @@
+"""The claim that lets only one process write to a workspace."""
+
+import json
+import logging
+import socket
+import threading
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import psutil
+
+from dctx.errors import DctxError
+from dctx.workspace.folder import Folder
+
+log = logging.getLogger("dctx")
+LEASE = "lease.json"
+LEASE_SECONDS = 120.0
+
+
+@dataclass(frozen=True)
+class Claim:
+    token: str
+    machine: str
+    pid: int
+    started: float
+    """When the process started, since process ids are used again."""
+    expires: float
+
+    def is_live(self) -> bool:
+        if self.machine != _this_machine():
+            return time.time() < self.expires
+        try:
+            process = psutil.Process(self.pid)
+            return abs(process.create_time() - self.started) < 2 and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    def encode(self) -> bytes:
+        return json.dumps(asdict(self)).encode()
+
+
+class Lease:
+    """Taken with a create-only write, which disks and buckets both have, and renewed while it is held."""
+
+    def __init__(self, root: Folder, seconds: float = LEASE_SECONDS) -> None:
+        self._root, self._seconds = root, seconds
+        process = psutil.Process()
+        self._claim = Claim(uuid.uuid4().hex, _this_machine(), process.pid, process.create_time(), 0.0)
+        self._released = threading.Event()
+        self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
+
+    def __enter__(self) -> "Lease":
+        # A dead writer's claim is not deleted, which two heirs could both do. Its heir is whoever
+        # creates the file named after it, and that heir may have died in turn.
+        chain = [LEASE]
+        while not self._root.create(chain[-1], self._renewed()):
+            holder = self._read(chain[-1])
+            if holder and holder.is_live():
+                raise DctxError(self._refusal(holder))
+            chain.append(f"lease-after-{holder.token if holder else len(chain)}.json")
+        if chain[1:]:
+            self._root.write_bytes(LEASE, self._renewed())
+        self._chain = chain
+        self._renewer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._released.set()
+        self._renewer.join(timeout=5)
+        with suppress(OSError, DctxError):  # a claim that cannot be withdrawn expires
+            self.check()
+            for name in self._chain:
+                self._root.remove(name)
+
+    def check(self) -> None:
+        """Refuse to go on if the claim ran out and another writer took over."""
+        holder = self._read(LEASE)
+        if holder is None or holder.token != self._claim.token:
+            raise DctxError(
+                f"Another writer took over {self._root.url}, so this run stops without committing."
+            )
+
+    def _keep_renewing(self) -> None:
+        while not self._released.wait(self._seconds / 6):
+            try:
+                self.check()
+                self._root.write_bytes(LEASE, self._renewed())
+            except Exception as error:  # storage may come back before the claim runs out
+                log.debug("Could not renew the lease: %s", error)
+
+    def _renewed(self) -> bytes:
+        return replace(self._claim, expires=time.time() + self._seconds).encode()
+
+    def _read(self, name: str) -> Claim | None:
+        for pause in (0, 1):  # a claim is empty for a moment after it is created
+            time.sleep(pause)
+            with suppress(FileNotFoundError, ValueError):
+                return Claim(**json.loads(self._root.read_bytes(name)))
+        return None
+
+    def _refusal(self, holder: Claim) -> str:
+        message = (
+            f"Another dctx run (process {holder.pid} on {holder.machine.split()[0]}) is writing to "
+            f"{self._root.url}. Wait for it, or use another workspace."
+        )
+        if holder.machine == _this_machine():
+            return message
+        return f"{message} If it has died, its claim runs out in {holder.expires - time.time():.0f} s."
+
+
+def _this_machine() -> str:
+    """Containers can share a host name and still not see each other's processes."""
+    namespace = Path("/proc/self/ns/pid")
+    return f"{socket.gethostname()} {namespace.readlink() if namespace.exists() else ''}"

@@ -1,0 +1,45 @@
+"""The one mutable file of a workspace, which names its current artifacts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from dctx.errors import DamagedFileError, DctxError
+from dctx.workspace.artifact import FORMAT
+from dctx.workspace.folder import Folder
+from dctx.workspace.snapshot import Snapshot
+
+POINTER = "dctx.json"
+
+
+@dataclass(frozen=True)
+class Pointer:
+    draft: Snapshot
+    """What the last writer has built so far."""
+    published: Snapshot
+    """What readers get."""
+    previous: Snapshot
+    """What was published before, kept for readers that still have it open."""
+
+    @staticmethod
+    def read(root: Folder) -> "Pointer":
+        if root.size(POINTER) is None:
+            raise DctxError(
+                f"{root.url} is no dctx workspace: it has no {POINTER}. Build one with `dctx run`."
+            )
+        try:
+            stored = root.read_json(POINTER)
+            if stored["format"] > FORMAT:
+                raise DctxError(
+                    f"{root.url} has format {stored['format']}, and this dctx reads up to {FORMAT}. Upgrade dctx."
+                )
+            return Pointer(*(Snapshot(root, **stored[name]) for name in ("draft", "published", "previous")))
+        except (KeyError, TypeError, DamagedFileError) as error:
+            raise DctxError(
+                f"{root.url}/{POINTER} is damaged, or not written by dctx. Restore it, or use another folder."
+            ) from error
+
+    def write(self) -> None:
+        stored: dict[str, Any] = {"format": FORMAT}
+        for name, snapshot in vars(self).items():
+            stored[name] = {"paths": dict(snapshot.paths), "settings": dict(snapshot.settings)}
+        self.draft.root.write_json(POINTER, stored)
