@@ -67,7 +67,7 @@ _TREETAGGER_LEMMAS = (
     | _respelt(Pos.ADVERB, {"n't": "not"})
     | _respelt(Pos.OTHER, {"me": "I", "him": "he", "us": "we", "them": "they"})
 )
-# Treebanks split "au" in two and name pronouns by their stressed forms; spaCy takes "entre" for a verb's form.
+# Treebanks split "au" in two and name pronouns by stressed forms; spaCy takes "entre" for a verb.
 _FRENCH_LEMMAS = _respelt(
     Pos.OTHER,
     {"au": "à", "aux": "à", "du": "de", "moi": "je", "toi": "tu", "lui": "il", "eux": "il", "soi": "se"}

@@ -63,7 +63,7 @@ def join_fixed_prepositions(tree: Tree) -> None:
 
 @kernel
 def restore_copulas(tree: Tree) -> None:
-    """In "she is in town" and "the fact is that she left", *is* heads the clause: neither names a property."""
+    """In "she is in town" and "the fact is that she left", *is* is the head: neither names a property."""
     parent, role, _ = tree
     case, outer = child_with(tree, Role.CASE), child_with(tree, Role.OUTER_SUBJECT)
     copula = np.full(len(parent), NOBODY, np.int32)
@@ -86,7 +86,7 @@ def restore_copulas(tree: Tree) -> None:
 
 @kernel
 def relabel_tenseless_clauses(tree: Tree) -> None:
-    """In "make it easy" and "let it go", *it* is the first verb's object. "A way to go" is no relative clause."""
+    """In "make it easy" and "let it go", *it* is an object. "A way to go" is no relative clause."""
     parent, role, tag = tree
     tensed = np.zeros(len(parent), np.bool_)
     for token in range(len(parent)):
