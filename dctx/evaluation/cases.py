@@ -1,0 +1,132 @@
+"""Joining a set's items to their gold substitutes and candidate pools, and parsing them."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from dctx.corpus.inventory import part_of_speech
+from dctx.corpus.occurrence import Occurrence
+from dctx.corpus.queries import Query
+from dctx.errors import DctxError, QueryError
+from dctx.evaluation.files import Location
+from dctx.evaluation.gold import (
+    Judgement,
+    lemma_and_tags,
+    pool_of,
+    pools_of,
+    read_candidates,
+    read_gold,
+    read_mapping,
+)
+from dctx.evaluation.items import Item, read_items
+from dctx.evaluation.metrics import is_multiword
+from dctx.evaluation.plain_tables import is_table, read_gold_table, read_item_table
+from dctx.evaluation.scoring import Case, shuffled
+from dctx.models.batch import parse_queries
+from dctx.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+log = logging.getLogger("dctx")
+TAGS = {"noun": "n", "verb": "v", "adjective": "a", "adverb": "r"}
+
+
+def load_cases(
+    cluster: "Client",
+    snapshot: Snapshot,
+    items: Location,
+    gold: Location,
+    candidates: Location | None = None,
+    mapping: Location | None = None,
+) -> list[Case]:
+    """The items that have gold. Pools come from the whole gold file, whichever of its items are asked."""
+    judgements = read_gold_table(gold) if is_table(gold) else read_gold(gold)
+    pairs = _paired(read_item_table(items) if is_table(items) else read_items(items), judgements, items, gold)
+    listed = read_candidates(candidates) if candidates else None
+    canonical = read_mapping(mapping) if mapping else {}
+
+    queries = [_as_keyed(item.query, judgement.key) for item, judgement in pairs]
+    parsed = iter(parse_queries(cluster, snapshot, [query for query in queries if isinstance(query, Query)]))
+    occurrences = [next(parsed) if isinstance(query, Query) else query for query in queries]
+    judged = [
+        replace(judgement, key=judgement.key or item.key or _key_of(occurrence))
+        for (item, judgement), occurrence in zip(pairs, occurrences, strict=True)
+    ]
+    pools = listed if listed is not None else pools_of([*judgements, *judged])
+
+    cases = []
+    for (item, _), judgement, occurrence in zip(pairs, judged, occurrences, strict=True):
+        key = judgement.key
+        if (pool := item.candidates or pools.get(pool_of(key))) is None:
+            raise DctxError(f"{candidates} lists no candidates for {key}. Add a line, or leave the file out.")
+        case = Case(
+            key=key,
+            id=item.id,
+            pos=_part_of_speech(key),
+            sentence=_marked(occurrence),
+            occurrence=occurrence,
+            gold=judgement.responses,
+            candidates=shuffled({word for word in pool if not is_multiword(word)}, key, item.id),
+            canonical=canonical.get(key, {}),
+        )
+        cases.append(case)
+    return cases
+
+
+def _as_keyed(query: Query | QueryError, key: str) -> Query | QueryError:
+    """The gold's key gives a table's item the lemma and part of speech that the table does not."""
+    if isinstance(query, QueryError) or (pos := _part_of_speech(key)) not in TAGS:
+        return query
+    return query.overriding(query.lemma or lemma_and_tags(key)[0], query.pos or pos)
+
+
+def _paired(
+    items: Sequence[Item], judgements: Sequence[Judgement], items_file: Location, gold_file: Location
+) -> list[tuple[Item, Judgement]]:
+    """By id, and by key too where both sides have one."""
+    by_id: dict[str, list[Judgement]] = {}
+    for judgement in judgements:
+        by_id.setdefault(judgement.id, []).append(judgement)
+    pairs = []
+    for item in items:
+        fitting = [each for each in by_id.get(item.id, ()) if _same_target(item.key, each.key)]
+        if len(fitting) > 1:
+            raise DctxError(f"{gold_file} has several items with the id {item.id}. Give each its own id.")
+        pairs += [(item, judgement) for judgement in fitting]
+    if not pairs:
+        example = f"{items[0].key} {items[0].id}".strip()
+        raise DctxError(
+            f"{gold_file} has no gold for any item of {items_file}, such as {example!r}. Check both names."
+        )
+    if len(pairs) < max(len(items), len(judgements)):
+        log.warning(
+            "Scoring the %d items that are in both files, of %d in %s and %d in %s.",
+            *(len(pairs), len(items), items_file, len(judgements), gold_file),
+        )
+    return pairs
+
+
+def _same_target(first: str, second: str) -> bool:
+    names = {(lemma_and_tags(key)[0].lower(), _part_of_speech(key)) for key in (first, second) if key}
+    return len(names) < 2
+
+
+def _part_of_speech(key: str) -> str:
+    try:
+        return part_of_speech(lemma_and_tags(key)[1][-1])
+    except QueryError:
+        return "other"
+
+
+def _key_of(occurrence: Occurrence | QueryError) -> str:
+    return f"{occurrence.word}.{TAGS[occurrence.pos]}" if isinstance(occurrence, Occurrence) else "unparsed.x"
+
+
+def _marked(occurrence: Occurrence | QueryError) -> str:
+    if not isinstance(occurrence, Occurrence):
+        return ""
+    forms = [form.replace("*", r"\*") for form in occurrence.forms]
+    forms[occurrence.index] = f"*{forms[occurrence.index]}*"
+    return " ".join(forms)

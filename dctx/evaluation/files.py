@@ -1,0 +1,73 @@
+"""Reading the text and XML files of evaluation sets, flaws included."""
+
+import logging
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import fsspec
+from lxml import etree
+
+from dctx.errors import DctxError
+
+log = logging.getLogger("dctx")
+Location = str | os.PathLike[str]
+"""A path or an fsspec URL."""
+
+LARGEST_FILE = 256 * 2**20
+_PROLOG = re.compile(r"<\?xml\s[^<>]*\?>|<!DOCTYPE[^<>\[]*(?:\[[^\]]*\]\s*)?>")
+_SPLIT_REFERENCE = re.compile(r"(&#\d+) ;")
+
+
+def read_text(location: Location) -> str:
+    """A file's text, with composed accents and plain line ends. Published sets hold stray bytes."""
+    try:
+        with fsspec.open(os.fspath(location), compression="infer", expand=False) as file:
+            data = file.read(LARGEST_FILE + 1)
+    except FileNotFoundError as error:
+        raise DctxError(f"There is no file {location}. `dctx datasets` lists the public sets.") from error
+    except (OSError, EOFError) as error:
+        raise DctxError(f"Cannot read {location}: {error}") from error
+    if len(data) > LARGEST_FILE:
+        raise DctxError(
+            f"{location} is over {LARGEST_FILE >> 20} MB, the limit for an evaluation set. Split it."
+        )
+    if b"\0" in data:
+        raise DctxError(f"{location} is binary or UTF-16. Save it as UTF-8 text.")
+    text = data.decode("utf-8-sig", errors="replace")
+    if replaced := text.count("\ufffd") - data.count("\ufffd".encode()):
+        log.warning("%s: replaced %d byte(s) that are not UTF-8.", location, replaced)
+    return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text))
+
+
+def filled_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, stripped, with its number."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if stripped := line.strip().lstrip("\ufeff"):  # files joined by `cat` keep their marks
+            yield number, stripped
+
+
+def malformed(location: Location, number: int, line: str, expected: str) -> DctxError:
+    return DctxError(f"{location}, line {number}: expected {expected}, but found {line[:80]!r}.")
+
+
+def parse_xml(text: str, location: Location) -> etree._Element:
+    """One root around all the documents in a file. No DTD is read, and so no entity is expanded."""
+    if "<!ENTITY" in text:
+        raise DctxError(f"{location} declares XML entities, which dctx never expands. Write their text out.")
+    bare = _PROLOG.sub(lambda prolog: "\n" * prolog[0].count("\n"), text)  # keeps the line numbers
+    mended = _SPLIT_REFERENCE.sub(r"\1;", bare)
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+    try:
+        return etree.fromstring(f"<file>{mended}</file>", parser)
+    except etree.XMLSyntaxError as error:
+        raise DctxError(f"{location} is not well-formed XML: {error.msg}.") from error
+
+
+def attribute(element: etree._Element, name: str, location: Location) -> str:
+    if not (value := element.get(name, "").strip()):
+        raise DctxError(
+            f"{location}, line {element.sourceline}: <{element.tag}> needs the attribute {name!r}."
+        )
+    return str(value)

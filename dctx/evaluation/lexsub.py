@@ -1,0 +1,66 @@
+"""Lexical substitution: models in, the field's scores and answer files out."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import pyarrow as pa
+
+from dctx.evaluation.answer_files import write_answers
+from dctx.evaluation.cases import load_cases
+from dctx.evaluation.files import Location
+from dctx.evaluation.scoring import BASELINE, Case, score_cases, summarise
+from dctx.models.batch import report_known_features
+from dctx.models.registry import built_models, built_spec
+from dctx.workspace.folder import Folder
+from dctx.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+def evaluate(
+    cluster: "Client",
+    snapshot: Snapshot,
+    items: Location,
+    gold: Location,
+    candidates: Location | None = None,
+    models: str | Sequence[str] | None = None,
+    out: Location | None = None,
+    *,
+    mapping: Location | None = None,
+) -> dict[str, dict[str, Any]]:
+    """Each model's scores, times 100. `out` gets them as scores.json, with the answers behind them."""
+    names = chosen_models(snapshot, models)
+    cases = load_cases(cluster, snapshot, items, gold, candidates, mapping)
+    scores, table = evaluate_cases(cluster, snapshot, cases, names)
+    first = table[table["model"] == names[0]]
+    report_known_features(first["known_features"].sum(), first["features"].sum())
+    if out is not None:
+        folder = Folder.at(out)
+        write_answers(folder, table)
+        folder.write_table("items.parquet", pa.Table.from_pandas(table, preserve_index=False))
+        folder.write_json("scores.json", scores)
+    return scores
+
+
+def chosen_models(snapshot: Snapshot, models: str | Sequence[str] | None) -> list[str]:
+    """No name, like `all`, stands for every model that the workspace holds."""
+    built_spec(snapshot, None)  # says so if it holds none
+    asked = [models] if isinstance(models, str) else models or ["all"]
+    names = [each for name in asked for each in (built_models(snapshot) if name == "all" else [name])]
+    return [built_spec(snapshot, name).name for name in dict.fromkeys(names)]
+
+
+def evaluate_cases(
+    cluster: "Client",
+    snapshot: Snapshot,
+    cases: Sequence[Case],
+    models: Sequence[str],
+    *,
+    induce: bool = True,
+) -> tuple[dict[str, dict[str, Any]], pd.DataFrame]:
+    """The summary and the rows of `models`. The baseline always runs, since each is tested against it."""
+    table = score_cases(cluster, snapshot, cases, list(dict.fromkeys([*models, BASELINE])), induce=induce)
+    summary = summarise(table)
+    return {model: summary[model] for model in models}, table[table["model"].isin(models)]

@@ -1,0 +1,1 @@
+"""The reproduction's results as one self-contained HTML page."""

@@ -1,0 +1,136 @@
+"""Every experiment of the two sources, and the report on them."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+import pyarrow as pa
+
+from dctx.corpus.inventory import PARTS_OF_SPEECH
+from dctx.errors import DctxError, import_extra
+from dctx.evaluation import ratings, senses
+from dctx.evaluation.cases import load_cases
+from dctx.evaluation.files import Location
+from dctx.evaluation.lexsub import chosen_models, evaluate_cases
+from dctx.evaluation.scoring import BASELINE
+from dctx.evaluation.subsets import SUBSETS, subset
+from dctx.evaluation.wordnet import WordNet
+from dctx.workspace.folder import Folder
+from dctx.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+log = logging.getLogger("dctx")
+FILES = {
+    "semeval2007": ("lst_all.xml", "lst_all.gold"),
+    "mitchell-lapata": ("mitchell_lapata_acl08.txt",),
+    "wssim": ("semeval-2013-task-10-trial-data.xml",),
+    "semdis2014": ("lexsubfr_semdis2014_test.xml", "semdis2014_lexsub_gold.txt", "mapping.txt"),
+}
+
+
+@dataclass
+class Reproduction:
+    """Check the inputs when made, so that a mistake costs no hour of building first."""
+
+    gold: Location
+    """A folder with a subfolder for each set, as `dctx datasets` leaves it."""
+    wordnet: Location | None = None
+    results: dict[str, Any] = field(default_factory=lambda: {"corpora": {}, "skipped": {}}, init=False)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False)
+
+    def __post_init__(self) -> None:
+        import_extra("matplotlib", "plots")
+        root = Folder.at(self.gold)
+        self.files = {
+            name: [f"{root.url}/{name}/{file}" for file in files]
+            for name, files in FILES.items()
+            if all((root / name).size(file) is not None for file in files)
+        }
+        if not self.files:
+            raise DctxError(f"{root.url} holds no evaluation set. Run: dctx datasets all --out {root.url}")
+        for name in FILES:
+            if name not in self.files:
+                self._skip(name, f"It needs {', '.join(FILES[name])}. Get them with `dctx datasets {name}`.")
+        try:
+            self.inventory = WordNet(self.wordnet)
+        except DctxError as error:
+            if self.wordnet:
+                raise
+            if self.files.pop("wssim", None):
+                self._skip("wssim", str(error))
+
+    def run_english(self, cluster: "Client", snapshot: Snapshot, models: Sequence[str] | None = None) -> None:
+        names = self._begin("english", snapshot, models)
+        if "semeval2007" in self.files:
+            self._substitution(cluster, snapshot, names)
+        if "mitchell-lapata" in self.files:
+            self._verb_similarity(cluster, snapshot, names)
+        if "wssim" in self.files:
+            self._sense_ranking(cluster, snapshot, names)
+
+    def run_french(self, cluster: "Client", snapshot: Snapshot, models: Sequence[str] | None = None) -> None:
+        names = self._begin("french", snapshot, models)
+        if "semdis2014" in self.files:
+            items, gold, mapping = self.files["semdis2014"]
+            cases = load_cases(cluster, snapshot, items, gold, mapping=mapping)
+            self.results["semdis"], self.tables["semdis"] = evaluate_cases(cluster, snapshot, cases, names)
+
+    def write(self, out: Location) -> str:
+        """Write results.json, a Parquet table for each experiment, and the page; return its address."""
+        from dctx.evaluation.report.page import render  # needs matplotlib
+
+        if "french" not in self.results["corpora"]:
+            self._skip("semdis2014", "It needs a French workspace.")
+        folder = Folder.at(out)
+        folder.write_json("results.json", self.results)
+        for name, table in self.tables.items():
+            folder.write_table(f"{name}.parquet", pa.Table.from_pandas(table, preserve_index=False))
+        folder.write_bytes(
+            "report.html", render(self.results, self.tables.get("semeval", pd.DataFrame())).encode()
+        )
+        return f"{folder.url}/report.html"
+
+    def _skip(self, name: str, reason: str) -> None:
+        log.warning("Leaving out %s. %s", name, reason)
+        self.results["skipped"][name] = reason
+
+    def _begin(self, language: str, snapshot: Snapshot, models: Sequence[str] | None) -> list[str]:
+        names = list(dict.fromkeys([*chosen_models(snapshot, models), BASELINE]))
+        factors = snapshot["factors"].statistics if "factors" in snapshot else {}
+        self.results["corpora"][language] = {
+            "tokens": snapshot["corpus"].statistics["tokens"],
+            "settings": dict(snapshot.settings),
+            "divergence": {pos: factors[pos]["divergence"] for pos in PARTS_OF_SPEECH if pos in factors},
+        }
+        return names
+
+    def _substitution(self, cluster: "Client", snapshot: Snapshot, models: Sequence[str]) -> None:
+        cases = load_cases(cluster, snapshot, *self.files["semeval2007"])
+        self.results["semeval"], self.tables["semeval"] = evaluate_cases(cluster, snapshot, cases, models)
+        subsets = {name: chosen for name in SUBSETS if (chosen := subset(cases, name))}
+        scored = {
+            name: evaluate_cases(cluster, snapshot, subsets[name], models, induce=False) for name in subsets
+        }
+        self.results["subset_sizes"] = {name: len(chosen) for name, chosen in subsets.items()}
+        self.results["subsets"] = {
+            model: {name: scored[name][0][model] for name in scored} for model in models
+        }
+        if scored:
+            self.tables["subsets"] = pd.concat(rows.assign(subset=name) for name, (_, rows) in scored.items())
+
+    def _verb_similarity(self, cluster: "Client", snapshot: Snapshot, models: Sequence[str]) -> None:
+        rated = ratings.read_ratings(*self.files["mitchell-lapata"])
+        self.tables["ratings"] = predictions = ratings.predict_similarity(cluster, snapshot, rated, models)
+        self.results["ratings"] = ratings.summarise_similarity(rated, predictions)
+        self.results["vectors"] = ratings.compare_vectors(cluster, snapshot, rated, models)
+
+    def _sense_ranking(self, cluster: "Client", snapshot: Snapshot, models: Sequence[str]) -> None:
+        usages = senses.read_usages(*self.files["wssim"])
+        rated = senses.sense_ratings(usages, self.inventory)
+        predictions = senses.predict_senses(cluster, snapshot, usages, self.inventory, models)
+        self.results["senses"] = senses.summarise_senses(rated, predictions)
+        self.tables["senses"] = predictions.dropna().merge(senses.mean_ratings(rated))

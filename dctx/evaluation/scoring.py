@@ -1,0 +1,153 @@
+"""Scoring models on cases: a table with a row for each model and item, and its summary."""
+
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from dctx.corpus.inventory import PARTS_OF_SPEECH
+from dctx.corpus.occurrence import Occurrence
+from dctx.errors import QueryError
+from dctx.evaluation import metrics
+from dctx.evaluation.significance import margin_of_error, stratified_shuffling
+from dctx.models.answers import Answer
+from dctx.models.batch import answer_all
+from dctx.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+BASELINE = "vector-dep"
+MEASURES = ("gap", "tau_b", "p10_ranked", "best", "oot")
+GUESSES = 10
+
+
+@dataclass(frozen=True)
+class Case:
+    """An item, parsed and joined to its gold."""
+
+    key: str
+    id: str
+    pos: str
+    sentence: str
+    """With the target between asterisks."""
+    occurrence: Occurrence | QueryError
+    gold: metrics.Responses
+    candidates: Sequence[str]
+    """The single words to rank, in a shuffled order that settles ties."""
+    canonical: Mapping[str, str] = field(default_factory=dict)
+    """For some guesses, the form that the gold uses."""
+
+
+def shuffled(candidates: set[str], key: str, item_id: str) -> list[str]:
+    """An order that depends on the item alone: not on the gold file's order, nor on the other items."""
+    words = sorted(candidates)
+    order = np.random.default_rng(zlib.crc32(f"{key} {item_id}".encode())).permutation(len(words))
+    return [words[place] for place in order]
+
+
+def score_cases(
+    cluster: "Client",
+    snapshot: Snapshot,
+    cases: Sequence[Case],
+    models: Sequence[str],
+    *,
+    induce: bool = True,
+) -> pd.DataFrame:
+    """Measures are times 100. An item that a model cannot answer still counts, with its candidates tied."""
+    occurrences = [case.occurrence for case in cases]
+    candidates = [[word.lower() for word in case.candidates] for case in cases]
+    tables = []
+    for model in models:
+        answers = answer_all(cluster, snapshot, model, occurrences, candidates, GUESSES if induce else 0)
+        tables.append(pd.DataFrame(map(_row, cases, answers)).assign(model=model))
+    table = pd.concat(tables, ignore_index=True).astype({"error": "string"})
+    return table if induce else table.assign(best=np.nan, oot=np.nan)
+
+
+def _row(case: Case, answer: Answer) -> dict[str, Any]:
+    known = answer.scores if answer.scores is not None else np.full(len(case.candidates), np.nan)
+    scores = np.where(np.isnan(known), -np.inf, known)
+    order = np.argsort(-scores, kind="stable")
+    ranking = [case.candidates[place] for place in order]
+    guesses = [case.canonical.get(word, word) for word, _ in answer.substitutes]
+    rankable = metrics.single_words(case.gold)
+    return {
+        "key": case.key,
+        "id": case.id,
+        "pos": case.pos,
+        "sentence": case.sentence,
+        "gold": "; ".join(f"{word} {count}" for word, count in case.gold.items()),
+        "gap": 100 * metrics.gap(rankable, ranking),
+        "tau_b": 100 * metrics.tau_b(rankable, case.candidates, scores),
+        "p10_ranked": 100 * metrics.p10_ranked(rankable, ranking),
+        "best": 100 * metrics.best(case.gold, guesses[:1]),
+        "oot": 100 * metrics.oot(case.gold, guesses),
+        "ranking": ranking,
+        "scores": known[order].astype(float).tolist(),
+        "guesses": list(dict.fromkeys(guesses)),
+        "error": answer.error,
+        "used_context": answer.used_context and not answer.error,
+        "candidates": len(ranking),
+        "known_candidates": int(np.count_nonzero(~np.isnan(known))),
+        "features": answer.features,
+        "known_features": answer.known_features,
+    }
+
+
+def summarise(table: pd.DataFrame, baseline: str = BASELINE) -> dict[str, dict[str, Any]]:
+    """For each model of a `score_cases` table: its scores overall, and under `by_pos`."""
+    overall = _summaries(table, baseline)
+    present = [pos for pos in PARTS_OF_SPEECH if (table["pos"] == pos).any()]
+    by_pos = {pos: _summaries(table[table["pos"] == pos], baseline) for pos in present}
+    return {
+        model: {**summary, "by_pos": {pos: by_pos[pos][model] for pos in present}}
+        for model, summary in overall.items()
+    }
+
+
+def _summaries(table: pd.DataFrame, baseline: str) -> dict[str, dict[str, Any]]:
+    groups = {str(model): rows for model, rows in table.groupby("model", sort=False)}
+    values = {model: rows[list(MEASURES)].to_numpy(float) for model, rows in groups.items()}
+    gains = {model: values[model] - values[baseline] for model in groups if model != baseline}
+    summaries = {model: _summary(rows) for model, rows in groups.items()}
+    if gains:
+        p_values = stratified_shuffling(np.hstack(list(gains.values()))).reshape(len(gains), -1)
+        for (model, gain), p_value in zip(gains.items(), p_values, strict=True):
+            summaries[model]["against_baseline"] = {
+                measure: {"gain": mean(column), "margin": number(margin_of_error(column)), "p": float(p)}
+                for measure, column, p in zip(MEASURES, gain.T, p_value, strict=True)
+                if not np.isnan(column).all()
+            }
+    return summaries
+
+
+def _summary(rows: pd.DataFrame) -> dict[str, Any]:
+    def share(part: str, whole: str) -> float | None:
+        return number(100 * rows[part].sum() / rows[whole].sum()) if rows[whole].sum() else None
+
+    return {
+        **{measure: mean(rows[measure].to_numpy(float)) for measure in MEASURES},
+        "items": len(rows),
+        "ranking_items": int(rows["gap"].count()),
+        "induction_items": int(rows["oot"].count()),
+        "coverage": {
+            "targets": number(100 * rows["error"].isna().mean()),
+            "candidates": share("known_candidates", "candidates"),
+            "features": share("known_features", "features"),
+            "used_context": number(100 * rows["used_context"].mean()),
+        },
+        "margin": {measure: number(margin_of_error(rows[measure].to_numpy(float))) for measure in MEASURES},
+    }
+
+
+def mean(values: np.ndarray) -> float | None:
+    return None if np.isnan(values).all() else number(np.nanmean(values))
+
+
+def number(value: float) -> float | None:
+    """A figure for JSON, which has no NaN."""
+    return None if np.isnan(value) else round(float(value), 4)

@@ -1,0 +1,169 @@
+"""Ranking WordNet senses in context on WSsim, after Thater, Fürstenau and Pinkal (2010)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from lxml import etree
+from scipy.sparse import csr_array
+
+from dctx.corpus.inventory import part_of_speech
+from dctx.corpus.occurrence import Occurrence
+from dctx.corpus.queries import Query
+from dctx.errors import DctxError, QueryError
+from dctx.evaluation.files import Location, attribute, parse_xml, read_text
+from dctx.evaluation.scoring import number
+from dctx.evaluation.vectors import agreement, alone, correlation, cosine, unit, unit_vector
+from dctx.evaluation.wordnet import Sense, WordNet
+from dctx.models.base import Model, ModelSpec
+from dctx.models.batch import parse_queries
+from dctx.models.registry import load_model, spec_named
+from dctx.tasks import run_tasks
+from dctx.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+HYPERNYM_WEIGHT = 0.1
+LOWEST_RATING = 1  # the file leaves out a sense that every annotator rated so
+PUBLISHED_VERBS = ("ask", "add", "win")
+
+
+@dataclass(frozen=True)
+class Usage:
+    id: str
+    lemma: str
+    pos: str
+    query: Query
+    ratings: dict[tuple[str, str], float]
+    """By sense key and annotator."""
+
+
+def read_usages(location: Location) -> list[Usage]:
+    usages = []
+    for instance in parse_xml(read_text(location), location).iter("instance"):
+        try:
+            usages.append(_usage(instance, location))
+        except (ValueError, QueryError) as error:
+            raise DctxError(f"{location}, line {instance.sourceline}: {error}") from error
+    if not usages:
+        raise DctxError(f"{location} has no <instance>. It should be WSsim: see `dctx datasets`.")
+    return usages
+
+
+def _usage(instance: etree._Element, location: Location) -> Usage:
+    names = ("id", "lemma", "partOfSpeech", "tokenStart", "tokenEnd")
+    usage_id, lemma, tag, start, end = (attribute(instance, name, location) for name in names)
+    ratings = {
+        (attribute(sense, "name", location), attribute(rating, "annotator", location)): float(
+            rating.text or ""
+        )
+        for sense in instance.iter("sense")
+        for rating in sense.iter("annotation")
+    }
+    pos = part_of_speech(tag)
+    query = Query.at(instance.text or "", int(start), int(end), lemma=lemma, pos=pos)
+    return Usage(usage_id, lemma, pos, query, ratings)
+
+
+def sense_ratings(usages: Sequence[Usage], wordnet: WordNet) -> pd.DataFrame:
+    """A row for each usage, sense and annotator, with the ratings that the file leaves out filled in."""
+    senses = _inventory(usages, wordnet)
+    annotators = sorted({annotator for usage in usages for _, annotator in usage.ratings})
+    rows = []
+    for place, usage in enumerate(usages):
+        own = senses[usage.lemma, usage.pos]
+        if unknown := {key for key, _ in usage.ratings} - {sense.key for sense in own}:
+            raise DctxError(
+                f"The ratings name the sense {min(unknown)}, which {wordnet.folder} does not have."
+            )
+        for sense in own:
+            rated = {
+                annotator: usage.ratings.get((sense.key, annotator), LOWEST_RATING)
+                for annotator in annotators
+            }
+            rows += [
+                (place, usage.id, usage.lemma, sense.key, sense.frequency, *each) for each in rated.items()
+            ]
+    return pd.DataFrame(rows, columns=["usage", "id", "lemma", "sense", "frequency", "annotator", "rating"])
+
+
+def _inventory(usages: Sequence[Usage], wordnet: WordNet) -> dict[tuple[str, str], list[Sense]]:
+    return {
+        word: wordnet.senses(*word) for word in dict.fromkeys((usage.lemma, usage.pos) for usage in usages)
+    }
+
+
+def predict_senses(
+    cluster: "Client", snapshot: Snapshot, usages: Sequence[Usage], wordnet: WordNet, models: Sequence[str]
+) -> pd.DataFrame:
+    """For each model, usage and sense, the cosine of the word in context with the sense."""
+    parsed = parse_queries(cluster, snapshot, [usage.query for usage in usages])
+    tasks = []
+    for (lemma, pos), senses in _inventory(usages, wordnet).items():
+        own = {
+            place: occurrence
+            for place, occurrence in enumerate(parsed)
+            if isinstance(occurrence, Occurrence) and (occurrence.word, occurrence.pos) == (lemma, pos)
+        }
+        tasks += [(snapshot, spec_named(model), pos, own, senses) for model in models]
+    found = run_tasks(cluster, "Ranking senses", _cosines, tasks)
+    return pd.DataFrame([row for rows in found for row in rows], columns=["model", "usage", "sense", "score"])
+
+
+def _cosines(
+    snapshot: Snapshot, spec: ModelSpec, pos: str, occurrences: dict[int, Occurrence], senses: Sequence[Sense]
+) -> list[tuple[str, int, str, float]]:
+    model = load_model(snapshot, spec, pos)
+    meanings = {sense.key: sense_vector(model, sense) for sense in senses}
+    rows = []
+    for place, occurrence in occurrences.items():
+        vector = unit_vector(model, occurrence)
+        rows += [(spec.name, place, key, cosine(vector, meaning)) for key, meaning in meanings.items()]
+    return rows
+
+
+def sense_vector(model: Model, sense: Sense) -> csr_array | None:
+    """The centroid of the synset's words, plus a tenth of the centroid of its hypernyms' words."""
+    terms = []
+    for words, weight in ((sense.synonyms, 1.0), (sense.hypernyms, HYPERNYM_WEIGHT)):
+        vectors = [unit_vector(model, alone(word, model.pos)) for word in words]
+        known = [vector for vector in vectors if vector is not None]
+        terms += [vector * (weight / len(known)) for vector in known]
+    return unit(sum(terms[1:], terms[0])) if terms else None
+
+
+def mean_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
+    return ratings.groupby(["usage", "id", "lemma", "sense", "frequency"], as_index=False)["rating"].mean()
+
+
+def summarise_senses(ratings: pd.DataFrame, predictions: pd.DataFrame) -> dict[str, Any]:
+    """Rho against the mean rating, over all of a lemma's usages and senses. `combined` adds two ranks."""
+    pairs = mean_ratings(ratings)
+    raters = {
+        lemma: agreement(rows.pivot_table(index=["usage", "sense"], columns="annotator", values="rating"))
+        for lemma, rows in ratings.groupby("lemma")
+    }
+    summary = {"raters": _averaged(raters), "frequency": _by_lemma(pairs, "frequency"), "models": {}}
+    for model, rows in predictions.dropna().groupby("model", sort=False):
+        scored = pairs.merge(rows, on=["usage", "sense"])
+        scored["combined"] = scored.groupby("lemma")[["score", "frequency"]].rank().sum(axis=1)
+        summary["models"][model] = {
+            "alone": _by_lemma(scored, "score"),
+            "combined": _by_lemma(scored, "combined"),
+            "coverage": number(100 * len(scored) / len(pairs)),
+        }
+    return summary
+
+
+def _by_lemma(pairs: pd.DataFrame, column: str) -> dict[str, Any]:
+    return _averaged(
+        {lemma: correlation(rows[column], rows["rating"])["rho"] for lemma, rows in pairs.groupby("lemma")}
+    )
+
+
+def _averaged(by_lemma: dict[str, float | None]) -> dict[str, Any]:
+    rho = pd.Series(by_lemma, dtype=float)
+    verbs = rho.reindex(PUBLISHED_VERBS).mean(skipna=False)
+    return {"by_lemma": by_lemma, "published_verbs": number(verbs), "all": number(rho.mean())}

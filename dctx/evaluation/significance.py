@@ -1,0 +1,35 @@
+"""How sure a difference between two models is."""
+
+import numpy as np
+from scipy.special import stdtrit
+
+ROUNDS = 10_000
+ROUNDS_AT_ONCE = 500
+
+
+def stratified_shuffling(differences: np.ndarray, rounds: int = ROUNDS, seed: int = 0) -> np.ndarray:
+    """Two-sided p-values (Yeh 2000) for the columns of `differences` (items x comparisons; NaN is left out).
+
+    A round swaps the two models' scores on each item with probability one half, which flips the sign
+    of their difference. So many rounds and comparisons are one matrix product.
+    """
+    differences = np.nan_to_num(differences)
+    observed = np.abs(differences.sum(axis=0)) - 1e-9  # so that rounding cannot break a tie
+    random = np.random.default_rng(seed)
+    as_extreme = np.zeros(differences.shape[1])
+    for done in range(0, rounds, ROUNDS_AT_ONCE):
+        swapped = random.integers(2, size=(min(ROUNDS_AT_ONCE, rounds - done), len(differences)), dtype=bool)
+        as_extreme += (np.abs(np.where(swapped, -1.0, 1.0) @ differences) >= observed).sum(axis=0)
+    return (as_extreme + 1) / (rounds + 1)
+
+
+def stars(p: float | None) -> str:
+    return "" if p is None else "*" * ((p < 0.05) + (p < 0.01))
+
+
+def margin_of_error(values: np.ndarray) -> float:
+    """Half the width of the 95% confidence interval of the mean, leaving out NaN."""
+    known = values[~np.isnan(values)]
+    if len(known) < 2:
+        return np.nan
+    return float(stdtrit(len(known) - 1, 0.975) * known.std(ddof=1) / np.sqrt(len(known)))

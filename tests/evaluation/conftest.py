@@ -1,0 +1,9 @@
+import pytest
+
+from dctx.workspace.folder import Folder
+from dctx.workspace.pointer import Pointer
+
+
+@pytest.fixture(scope="session")
+def snapshot(demo_workspace):
+    return Pointer.read(Folder.at(demo_workspace)).published
