@@ -20,7 +20,7 @@ from fsspec.utils import infer_compression
 from dctx.delimited import Column, Rows, find_column, require_columns
 from dctx.errors import DctxError
 
-__all__ = ["find_column", "is_blank", "read_lines", "read_table", "table_format", "write_table"]
+__all__ = ["find_column", "is_blank", "read_lines", "read_table", "suffix_of", "table_format", "write_table"]
 
 Location = str | os.PathLike[str]
 
@@ -43,7 +43,7 @@ def read_table(source: Any, columns: Sequence[Column] = ()) -> pd.DataFrame:
 
 def table_format(path: Location) -> str:
     """The format that `write_table` would use. Call it before long work, to refuse a bad name early."""
-    if (suffix := _suffix(os.fspath(path))) not in _FORMATS:
+    if (suffix := suffix_of(os.fspath(path))) not in _FORMATS:
         raise DctxError(f"Cannot tell what to write to {path}. End its name in {', '.join(_FORMATS)}.")
     return _FORMATS[suffix]
 
@@ -63,7 +63,8 @@ def _is_null(cell: Any) -> bool:
     return pd.api.types.is_scalar(cell) and bool(pd.isna(cell))
 
 
-def _suffix(name: str) -> str:
+def suffix_of(name: str) -> str:
+    """Such as ".csv", for "Items.CSV" and "items.csv.gz" too."""
     path = PurePath(name.lower())
     return (path.with_suffix("") if infer_compression(name) else path).suffix
 
@@ -84,9 +85,9 @@ def _as_frame(source: Any) -> pd.DataFrame:
 
 
 def _read_file(name: str, columns: Sequence[Column]) -> pd.DataFrame:
-    if _suffix(name) in _WORKBOOKS:
+    if suffix_of(name) in _WORKBOOKS:
         raise DctxError(f"{name} is a workbook. Save its sheet as CSV UTF-8.")
-    if _suffix(name) == ".parquet":
+    if suffix_of(name) == ".parquet":
         try:
             with fsspec.open(name, "rb", expand=False) as file:
                 return _as_frame(pq.read_table(file))
@@ -95,7 +96,7 @@ def _read_file(name: str, columns: Sequence[Column]) -> pd.DataFrame:
         except (pa.ArrowException, OSError) as error:
             raise DctxError(f"{name} is no whole Parquet file: {error}") from error
     lines = read_lines(name)
-    if _suffix(name) in (".jsonl", ".ndjson", ".json"):
+    if suffix_of(name) in (".jsonl", ".ndjson", ".json"):
         return pd.DataFrame(list(_json_records(lines, name)), dtype=object)
     rows = Rows(lines, columns, name)
     table = pd.DataFrame([cells for _, cells in rows], columns=rows.header, dtype=object)

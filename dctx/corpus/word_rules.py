@@ -7,6 +7,7 @@ that span several are applied in place, wherever their first token occurs, so th
 import numpy as np
 from spacy.language import Language
 from spacy.matcher import Matcher
+from spacy.pipeline import Lemmatizer
 from spacy.tokens import Doc
 
 from dctx.corpus.annotation import ATTRIBUTES, FORM, MORPH
@@ -30,6 +31,8 @@ class WordRules:
             self.names.insert(0, name)
             patterns += own
         self._components = [nlp.get_pipe(name) for name in self.names]
+        for component in self._components:
+            _index_lemmas(component)
         self._longest = max(map(len, patterns), default=1)
         self._openings = Matcher(nlp.vocab)
         self._openings.add("opening", [pattern[:1] for pattern in patterns if len(pattern) > 1])
@@ -66,6 +69,14 @@ class WordRules:
     def _doc(self, kinds: np.ndarray) -> Doc:
         words = [self.vocab.strings[form] for form in kinds[:, FORM].tolist()]
         return Doc(self.vocab, words=words).from_array(_KIND[1:], np.ascontiguousarray(kinds[:, 1:]))
+
+
+def _index_lemmas(component: object) -> None:
+    """A lemmatizer searches its lists of known lemmas from end to end. Sets serve it as well."""
+    if isinstance(component, Lemmatizer):
+        index = component.lookups.get_table("lemma_index", {})
+        for part_of_speech, lemmas in list(index.items()):
+            index[part_of_speech] = frozenset(lemmas)
 
 
 def _as_bytes(rows: np.ndarray) -> list[bytes]:

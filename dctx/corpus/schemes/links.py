@@ -1,9 +1,10 @@
 """From a tree in the common shape to the links between its words."""
 
 import numpy as np
+import pyarrow as pa
 
 from dctx.corpus.inventory import inverse
-from dctx.corpus.schemes.tree import NOBODY, Role, Tag, Tree, child_with
+from dctx.corpus.schemes.tree import NOBODY, Role, Tag, Tree, tokens_with, where
 from dctx.jit import kernel
 
 RELATIONS = [role.name.lower() for role in Role if role < Role.NONE]
@@ -31,6 +32,7 @@ def _relation_table() -> np.ndarray:
         for relation, tags in choices.items():
             table[role, list(tags)] = relation
     table[Role.COPULA] = Role.PRED
+    table[table == Role.NONE] = NOBODY
     return table
 
 
@@ -38,42 +40,76 @@ _RELATION = _relation_table()
 _FOLDS = ~np.isin(np.arange(len(Role)), _KEPT_UNDER_A_PREPOSITION)
 
 
-def relation_names(prepositions: list[str]) -> list[str]:
-    """What `links` numbers: coordination, then each other relation followed by its inverse."""
-    symmetric, *directed = RELATIONS + [f"prep_{word}" for word in prepositions]
-    return [symmetric, *(name for forward in directed for name in (forward, inverse(forward)))]
+class Links:
+    """Gathers the links of one tree after another. Each edge gives two: the head's, then the dependent's."""
 
+    def __init__(self, tokens: int, words: int) -> None:
+        self._columns = np.empty((3, 2 * tokens), np.int32)
+        self._count = 0
+        self._preposition_rank = np.full(words, NOBODY, np.int32)
+        self._prepositions = 0
 
-def links(tree: Tree, word: np.ndarray, words: int) -> tuple[np.ndarray, ...]:
-    """The source, relation and far end of each link, and the words that became `prep_` relations."""
-    return _links(tree, word, words, _RELATION, _FOLDS)
+    def add(self, tree: Tree, word: np.ndarray, offset: int) -> None:
+        """`offset` is the number of the tree's first token."""
+        relation = _plain_relations(tree, _RELATION)
+        self._prepositions = _fold_prepositions(
+            tree, word, relation, _FOLDS, self._preposition_rank, self._prepositions
+        )
+        self._count += _write_links(tree, word, relation, offset, *self._columns[:, self._count :])
+
+    @property
+    def columns(self) -> np.ndarray:
+        """Each link's source, relation and far end."""
+        return self._columns[:, : self._count]
+
+    def relation_names(self, words: pa.StringArray) -> list[str]:
+        """Coordination, and then each other relation followed by its inverse."""
+        used = np.flatnonzero(self._preposition_rank != NOBODY)
+        prepositions = words.take(used[self._preposition_rank[used].argsort()]).to_pylist()
+        symmetric, *directed = RELATIONS + [f"prep_{word}" for word in prepositions]
+        return [symmetric, *(name for forward in directed for name in (forward, inverse(forward)))]
 
 
 @kernel
-def _links(
-    tree: Tree, word: np.ndarray, words: int, relation_of: np.ndarray, folds: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    parent, role, tag = tree
-    case = child_with(tree, Role.CASE)
-    source = np.empty(2 * len(word), np.int32)
-    relation, other = np.empty_like(source), np.empty_like(source)
-    prepositions, number_of = np.empty(words, np.int32), np.full(words, NOBODY, np.int32)
-    count = seen = 0
-    for token in range(len(word)):
-        head = max(parent[token], 0)
-        number = np.int32(relation_of[role[token], tag[token]])
-        wanted = number != Role.NONE
-        if (case[token] != NOBODY) & folds[role[token]]:
-            preposition = word[case[token]]
-            if preposition == NOBODY:
-                continue
-            if number_of[preposition] == NOBODY:
-                number_of[preposition], prepositions[seen] = Role.NONE + seen, preposition
-                seen += 1
-            number, wanted = number_of[preposition], True
-        upper, lower = (token, head) if role[token] == Role.COPULA else (head, token)
-        source[count], relation[count], other[count] = upper, max(2 * number - 1, 0), lower
-        source[count + 1], relation[count + 1], other[count + 1] = lower, 2 * number, upper
-        joins_words = (parent[token] != NOBODY) & (head != token) & (min(word[token], word[head]) != NOBODY)
-        count += 2 * (wanted & joins_words)
-    return source[:count], relation[:count], other[:count], prepositions[:seen]
+def _plain_relations(tree: Tree, relation_of: np.ndarray) -> np.ndarray:
+    relation = np.empty(len(tree.role), np.int32)
+    for token in range(len(relation)):
+        relation[token] = relation_of[np.uint8(tree.role[token]), np.uint8(tree.tag[token])]
+    return relation
+
+
+@kernel
+def _fold_prepositions(
+    tree: Tree, word: np.ndarray, relation: np.ndarray, folds: np.ndarray, rank: np.ndarray, ranked: int
+) -> int:
+    """Name a noun's relation after its last preposition. Returns how many have a `rank` by now."""
+    for token in tokens_with(tree, Role.CASE):
+        noun, preposition = tree.parent[token], word[token]
+        if not folds[tree.role[noun]]:
+            continue
+        if preposition != NOBODY and rank[preposition] == NOBODY:
+            rank[preposition], ranked = ranked, ranked + 1
+        relation[noun] = NOBODY if preposition == NOBODY else Role.NONE + rank[preposition]
+    return ranked
+
+
+@kernel
+def _write_links(
+    tree: Tree,
+    word: np.ndarray,
+    relation: np.ndarray,
+    offset: int,
+    sources: np.ndarray,
+    relations: np.ndarray,
+    others: np.ndarray,
+) -> int:
+    count = 0
+    for token in where((relation != NOBODY) & (word != NOBODY) & (tree.parent != NOBODY)):
+        head = tree.parent[token]
+        upper, lower = (token, head) if tree.role[token] == Role.COPULA else (head, token)
+        down, up = np.uint32(count), np.uint32(count + 1)
+        sources[down] = others[up] = upper + offset
+        sources[up] = others[down] = lower + offset
+        relations[down], relations[up] = max(2 * relation[token] - 1, 0), 2 * relation[token]
+        count += 2 * ((word[head] != NOBODY) & (head != token))
+    return count

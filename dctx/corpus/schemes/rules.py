@@ -89,12 +89,10 @@ def relabel_tenseless_clauses(tree: Tree) -> None:
     """In "make it easy" and "let it go", *it* is an object. "A way to go" is no relative clause."""
     parent, role, tag = tree
     tensed = np.zeros(len(parent), np.bool_)
-    for token in range(len(parent)):
-        is_auxiliary = (role[token] == Role.AUXILIARY) & (tag[token] >= Tag.VERB)
-        if (is_auxiliary | (role[token] == Role.COPULA) | (role[token] == Role.MARK)) & (
-            parent[token] != NOBODY
-        ):
-            tensed[parent[token]] = True
+    for token in tokens_with(tree, Role.AUXILIARY):
+        tensed[parent[token]] |= tag[token] >= Tag.VERB
+    for sign in (Role.COPULA, Role.MARK):
+        tensed[parent[tokens_with(tree, sign)]] = True
     for token in tokens_with(tree, Role.SUBJ):
         head = parent[token]
         is_verb = tag[head] >= Tag.VERB

@@ -95,15 +95,20 @@ def parents(head: np.ndarray, sentence: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def where(chosen: np.ndarray) -> np.ndarray:
+    """`np.flatnonzero` without a branch, which would be mispredicted at every other token."""
+    found = np.empty(len(chosen) + 1, np.uint32)
+    count = np.uint32(0)
+    for token in range(len(chosen)):
+        found[count] = token
+        count += np.uint32(chosen[token])
+    return found[:count].view(np.int32)
+
+
+@kernel
 def tokens_with(tree: Tree, role: Role) -> np.ndarray:
     """The tokens that have a head and play `role`, in order."""
-    parent, roles, _ = tree
-    found = np.empty(len(parent) + 1, np.int32)
-    count = 0
-    for token in range(len(parent)):
-        found[count] = token  # kept only if the count moves on: a branch here would be mispredicted
-        count += (roles[token] == role) & (parent[token] != NOBODY)
-    return found[:count]
+    return where((tree.role == np.int8(role.value)) & (tree.parent != NOBODY))
 
 
 @kernel
@@ -122,8 +127,9 @@ def promote(tree: Tree, heir: np.ndarray, demoted: Role) -> None:
     The token then depends on the heir, as `demoted`. Where an heir has an heir, the last one inherits.
     """
     parent, role, _ = tree
-    successor = np.arange(len(parent), dtype=np.int32)
-    for top in range(len(parent)):
+    successor = np.arange(len(parent) + 1, dtype=np.int32)
+    successor[NOBODY] = NOBODY
+    for top in where(heir != NOBODY):
         if heir[top] == NOBODY or (parent[top] != NOBODY and heir[parent[top]] == top):
             continue
         last = top
@@ -132,10 +138,7 @@ def promote(tree: Tree, heir: np.ndarray, demoted: Role) -> None:
         parent[last], role[last] = parent[top], role[top]
         token = top
         while token != last:
-            successor[token], role[token] = last, demoted
-            token = heir[token]
+            successor[token], parent[token], role[token] = last, last, demoted
+            heir[token], token = NOBODY, heir[token]
     for token in range(len(parent)):
-        if successor[token] != token:
-            parent[token] = successor[token]
-        elif parent[token] != NOBODY:
-            parent[token] = successor[parent[token]]
+        parent[token] = successor[parent[token]]

@@ -1,4 +1,4 @@
-"""Tree rules for MaltParser's trees in the WaCky corpora, whose few labels leave much to the tags."""
+"""Tree rules for MaltParser's trees in the WaCky corpora, whose few labels leave a lot to the tags."""
 
 import numpy as np
 
