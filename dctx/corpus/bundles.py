@@ -27,8 +27,12 @@ BYTES_PER_DIGEST_TASK = 100_000_000
 @dataclass(frozen=True)
 class Bundle:
     artifact: Artifact
-    files: tuple[CorpusFile, ...]
+    sources: tuple[Source, ...]
     reader: Reader
+
+    @property
+    def files(self) -> list[CorpusFile]:
+        return [source.file for source in self.sources]
 
     @property
     def size(self) -> int:
@@ -89,7 +93,7 @@ def plan_bundles(root: Folder, sources: Sequence[Source], settings: CorpusSettin
             artifact = Artifact.plan(
                 root, "tokens", {**recipe, "files": [source.digest for source in members]}
             )
-            bundles.append(Bundle(artifact, tuple(source.file for source in members), reader))
+            bundles.append(Bundle(artifact, tuple(members), reader))
     return bundles
 
 

@@ -7,7 +7,7 @@ import io
 import lzma
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,10 +47,12 @@ class CorpusFile:
     """As stored; 0 where a server does not say."""
     stamp: str | None = None
     """Changes whenever the file may have; None where nothing would show that."""
+    label: str = ""
+    """What to call it, if its URL would mean nothing to the user."""
 
     @property
     def name(self) -> str:
-        return without_credentials(self.url)
+        return self.label or without_credentials(self.url)
 
     @property
     def suffix(self) -> str:
@@ -59,46 +61,46 @@ class CorpusFile:
 
     def digest(self) -> str:
         with self.open_stored() as stored:
-            return hashlib.file_digest(stored, "sha256").hexdigest()[:32]  # type: ignore[arg-type]
+            return hashlib.file_digest(stored, "sha256").hexdigest()[:32]
+
+    def has_changed(self, digest: str) -> bool:
+        """Whether its content is no longer that which was digested."""
+        return bool(self.stamp) and find_files(self.url)[0] != [self] and self.digest() != digest
 
     @contextmanager
-    def open_stored(self) -> Iterator[io.BufferedReader]:
+    def open_stored(self, seekable: bool = False) -> Iterator[io.BufferedReader]:
         """The bytes as they are stored."""
+        # Not every web server can send part of a file, so take it in one request.
+        options = {"block_size": 0} if self.url.startswith(_WEB) and not seekable else {}
         with _explaining_access(self.url):
             filesystem, path = fsspec.core.url_to_fs(self.url)
-            # Not every web server can send part of a file, so take it in one request.
-            options = {"block_size": 0} if self.url.startswith(_WEB) else {}
-            with filesystem.open(path, "rb", **options) as stored:
-                yield io.BufferedReader(_Raw(stored))
+            stored = filesystem.open(path, "rb", **options)
+        with stored:
+            yield io.BufferedReader(_Raw(stored, self.url))
 
     @contextmanager
     def decompressing(self, stored: io.BufferedReader) -> Iterator[IO[bytes]]:
         start = stored.peek(16)
-        compression = next((name for name, magic in _COMPRESSIONS.items() if re.match(magic, start)), None)
+        codec = next((name for name, magic in _COMPRESSIONS.items() if re.match(magic, start)), None)
+        if codec is None:
+            yield stored
+            return
         try:
-            if compression is None:
-                yield stored
-            else:
-                yield (
-                    lzma.LZMAFile(stored)
-                    if compression == "xz"
-                    else pa.CompressedInputStream(stored, compression)
-                )
+            with lzma.open(stored) if codec == "xz" else pa.CompressedInputStream(stored, codec) as stream:
+                yield stream
         except (EOFError, lzma.LZMAError, OSError) as error:
-            if compression is None or getattr(error, "errno", None):
-                raise
             raise DctxError(
-                f"{self.name} is a truncated or corrupt {compression} archive ({error}). Fetch it again."
+                f"{self.name} is a truncated or corrupt {codec} archive ({error}). Fetch it again."
             ) from error
 
-    def decode(self, stream: IO[bytes], settings: CorpusSettings) -> Iterator[str]:
+    def decode(self, blocks: Iterable[bytes], settings: CorpusSettings) -> Iterator[str]:
         """The text in blocks, with every kind of line end as a line feed."""
         encoding = "utf-8-sig" if settings.encoding == "utf-8" else settings.encoding
         characters = codecs.getincrementaldecoder(encoding)(settings.encoding_errors)
         decoder = io.IncrementalNewlineDecoder(characters, translate=True)
         line = 1
         try:
-            while block := stream.read(BLOCK_BYTES):
+            for block in blocks:
                 yield decoder.decode(block)
                 line += count_lines(block)
             yield decoder.decode(b"", final=True)
@@ -111,6 +113,10 @@ class CorpusFile:
             ) from error
 
 
+def read_blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    return iter(lambda: stream.read(BLOCK_BYTES), b"")
+
+
 def count_lines(data: bytes) -> int:
     """Several times faster than `bytes.count`."""
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
@@ -119,25 +125,32 @@ def count_lines(data: bytes) -> int:
 class _Raw(io.RawIOBase):
     """Lets `io` buffer any fsspec file, and so peek at it."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-        self._position = 0
+    def __init__(self, file: IO[bytes], url: str) -> None:
+        self._file, self._url, self._position = file, url, 0
 
     def readable(self) -> bool:
         return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = self._file.seek(offset, whence)
+        return self._position
 
     def tell(self) -> int:
         return self._position
 
     def readinto(self, buffer: Any) -> int:
-        data = self._file.read(len(buffer))
+        with _explaining_access(self._url):
+            data = self._file.read(len(buffer))
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
 
 
 def find_files(location: str | os.PathLike[str]) -> tuple[list[CorpusFile], str | None]:
-    """The files at a path, folder, glob or URL, in order; and the folder searched, unless one file was named."""
+    """The files at a path, folder, glob or URL; and the folder searched, unless one file was named."""
     given = os.fspath(location)
     if not given.strip():
         raise DctxError("The corpus's location is empty. Give a file, folder, glob or URL.")
@@ -189,7 +202,8 @@ def _explaining_access(url: str) -> Iterator[None]:
         raise DctxError(
             f"Cannot find the corpus {name}. Check its name; on a cluster, every worker must reach it too."
         ) from None
-    except ImportError as error:
-        raise DctxError(f"Cannot read {name}: {error}") from None
-    except OSError as error:
-        raise DctxError(f"Cannot read {name}: {error.strerror or type(error).__name__}.") from None
+    except DctxError:
+        raise
+    except Exception as error:  # each file system has errors of its own, which may quote a signed URL
+        reason = re.sub(r"\w+://\S+", name, getattr(error, "strerror", None) or str(error))
+        raise DctxError(f"Cannot read {name}: {reason.rstrip('.') or type(error).__name__}.") from None

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -12,8 +11,12 @@ from distributed import Client
 
 from dctx.corpus.bundles import Bundle, examine_on, plan_bundles
 from dctx.corpus.dispatch import SKIPPED, build_bundles
+from dctx.corpus.duplicates import drop_duplicates
 from dctx.corpus.listing import Listing
+from dctx.corpus.pipelines import pipeline_version
+from dctx.corpus.schemes import scheme_named
 from dctx.corpus.settings import CorpusSettings
+from dctx.corpus.spool import locations_or_texts, spool
 from dctx.corpus.survey import survey
 from dctx.errors import DctxError
 from dctx.workspace.artifact import Artifact
@@ -21,36 +24,58 @@ from dctx.workspace.folder import Folder
 from dctx.workspace.tokens import SHARD_LIST
 
 log = logging.getLogger("dctx")
+SPOOL = "spool"
 SKIPPED_LIST = "skipped.jsonl"
 
 
 def ingest(cluster: Client, root: Folder, corpus: Any, settings: CorpusSettings) -> Artifact:
     """Read a corpus into the workspace, doing only what is not there yet.
 
-    `corpus` is a path, folder, glob or URL, a list of those, an iterable of texts, or a Dask bag or dataframe.
+    `corpus` is a path, folder, glob or URL, a list of those, an iterable of texts, a dataframe or a Dask bag.
     """
-    locations = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
-    sources = survey(locations, lambda files: examine_on(cluster, root, files, settings))
-    bundles = plan_bundles(root, sources, settings)
-    distinct = {bundle.artifact.path: bundle for bundle in bundles}
-    if unfinished := [bundle for bundle in distinct.values() if not bundle.artifact.is_whole()]:
-        build_bundles(cluster, unfinished)
+    if settings.scheme:
+        scheme_named(settings.scheme)
+    locations, texts = locations_or_texts(corpus)
+    try:
+        if texts is None:
+            sources = survey(locations, lambda files: examine_on(cluster, root, files, settings))
+        else:
+            sources = spool(cluster, root / SPOOL, texts, settings)
+        bundles = plan_bundles(root, sources, settings)
+        distinct = {bundle.artifact.path: bundle for bundle in bundles}
+        if unfinished := [bundle for bundle in distinct.values() if not bundle.artifact.is_whole()]:
+            build_bundles(cluster, unfinished)
+    finally:
+        root.remove(SPOOL)
 
     parts = [Artifact(root, bundle.artifact.path) for bundle in bundles]
-    listing, duplicates = Listing.of(parts), 0
-    artifact = Artifact.plan(root, "corpus", {"drop_duplicates": settings.drop_duplicates}, parts)
+    whole = listing = Listing.of(parts)
+    if settings.drop_duplicates and listing.shards:
+        listing, more_parts = drop_duplicates(cluster, parts, whole)
+        parts += more_parts
+    artifact = Artifact.plan(root, "corpus", {}, parts)
     if not artifact.is_whole():
-        artifact = _commit(artifact, bundles, listing, duplicates)
-    if skipped := artifact.statistics["skipped"]:
-        log.warning(
-            "Skipped %s bad records, listed in %s/%s.", f"{skipped:,}", artifact.folder.url, SKIPPED_LIST
-        )
+        artifact = _commit(artifact, bundles, listing, whole.documents - listing.documents)
+    _report(artifact)
     return artifact
 
 
 def is_intact(corpus: Artifact) -> bool:
     """Whether every shard is in place. Damaged ones are named, and `ingest` then rebuilds just those."""
     return corpus.is_whole() and all([part.is_whole() for part in corpus.inputs])  # noqa: C419 (name them all)
+
+
+def _report(corpus: Artifact) -> None:
+    statistics = corpus.statistics
+    log.info(
+        "Corpus: {documents:,} documents, {sentences:,} sentences, {tokens:,} tokens".format(**statistics)
+    )
+    if statistics["duplicates"]:
+        log.info("Dropped {duplicates:,} duplicate documents".format(**statistics))
+    if statistics["skipped"]:
+        log.warning(
+            "Skipped %d bad records, listed in %s/%s", statistics["skipped"], corpus.folder.url, SKIPPED_LIST
+        )
 
 
 def _commit(artifact: Artifact, bundles: Sequence[Bundle], listing: Listing, duplicates: int) -> Artifact:
@@ -70,13 +95,13 @@ def _commit(artifact: Artifact, bundles: Sequence[Bundle], listing: Listing, dup
         artifact.folder.write_bytes(
             SKIPPED_LIST, "".join(f"{json.dumps(record)}\n" for record in skipped).encode()
         )
-    parsers = (bundle.artifact.recipe["settings"].get("pipeline") for bundle in bundles)
+    pipeline = next(filter(None, (bundle.reader.pipeline for bundle in bundles)), None)
     statistics = {
         "documents": listing.documents,
         "sentences": sum(shard.sentences for shard in listing.shards),
         "tokens": sum(shard.tokens for shard in listing.shards),
         "schemes": sorted({shard.scheme for shard in listing.shards}),
-        "pipeline": next(filter(None, parsers), None),
+        "pipeline": pipeline and {"name": pipeline, "version": pipeline_version(pipeline)},
         "skipped": len(skipped),
         "duplicates": duplicates,
         "files": sum(len(bundle.files) for bundle in bundles),

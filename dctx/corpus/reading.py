@@ -2,31 +2,37 @@
 
 import io
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dctx.corpus.files import CorpusFile
-from dctx.corpus.formats import columns, documents
+from dctx.corpus.files import CorpusFile, read_blocks
+from dctx.corpus.formats import columns, docbin, documents, records
 from dctx.corpus.formats.base import BadRecords, Layout, Piece, Tokens
 from dctx.corpus.formats.passages import passages
+from dctx.corpus.parsing import Parser, load_parser
+from dctx.corpus.pipelines import pipeline_folder, pipeline_for, pipeline_version
 from dctx.corpus.schemes import UNPARSED, detect_scheme, scheme_named
 from dctx.corpus.settings import CorpusSettings
 from dctx.errors import DctxError
+from dctx.workspace.artifact import fingerprint
 from dctx.workspace.tokens import TOKENS
 
-TOKENS_TO_JUDGE_SCHEME = 2_000
-SAMPLE_BYTES = 200_000
+BYTES_TO_JUDGE_SCHEME = 200_000
 _TEXT_READERS = {
     "text": documents.read_text,
     "ukwac": documents.read_ukwac,
     "wikiextractor": documents.read_wikiextractor,
-    "jsonl": documents.read_json_lines,
+    "jsonl": records.read_json_lines,
+    "csv": records.read_delimited,
+    "tsv": records.read_delimited,
 }
+_BINARY_READERS = {"parquet": records.read_parquet, "docbin": docbin.read_docbin_texts}
+_RECORDS = {"parquet": "row", "docbin": "doc"}
 
 
 class Reader(NamedTuple):
@@ -47,95 +53,99 @@ class Reader(NamedTuple):
     def recipe(self) -> dict[str, Any]:
         """All that decides the shards, apart from the files' content."""
         names = {"encoding", "encoding_errors", "skip_bad"}
-        if not self.layout.has_tokens:
+        if not self.layout.columns:
             names |= {"wrapped", "document" if self.layout.format == "text" else "text_column"}
-        recipe = {"layout": asdict(self.layout), "shard_bytes": self.shard_bytes}
+        recipe: dict[str, Any] = {"layout": asdict(self.layout), "shard_bytes": self.shard_bytes}
         if self.pipeline is None:
             names.add("scheme")
         else:
-            from dctx.corpus.pipelines import pipeline_version
-
-            recipe["pipeline"] = {
-                "name": Path(self.pipeline).name,
-                "version": pipeline_version(self.pipeline),
-            }
+            # Pipelines that users train often share a version, but hardly their scores and settings.
+            folder = pipeline_folder(self.pipeline)
+            described = [(folder / name).read_bytes().hex() for name in ("meta.json", "config.cfg")]
+            recipe["pipeline"] = [pipeline_version(self.pipeline), fingerprint(described)]
         return recipe | self.settings.model_dump(include=names)
 
     def bad_records(self, file: CorpusFile) -> BadRecords:
-        return BadRecords(file.name, self.settings.skip_bad)
+        return BadRecords(file.name, self.settings.skip_bad, unit=_RECORDS.get(self.layout.format, "line"))
 
     def scheme(self, files: Sequence[CorpusFile]) -> str:
-        """The scheme of the tokens that these files give, judged from their start, whatever a shard's size."""
+        """The scheme of these files' tokens, judged from their start, whatever the size of a shard."""
         if self.pipeline is not None:
-            from dctx.corpus.parsing import load_parser
-
-            return load_parser(self.pipeline).scheme
+            return self._parser.scheme
         if not self.layout.has_trees:
             return UNPARSED
         if self.settings.scheme:
             return scheme_named(self.settings.scheme).name
-        opening: list[Tokens] = []
-        for file in files:
-            if sum(len(tokens.table) for tokens in opening) < TOKENS_TO_JUDGE_SCHEME:
-                opening.append(self.opening(file, SAMPLE_BYTES))
+        opening = self.tokens(self.opening(files, BYTES_TO_JUDGE_SCHEME))
         try:
-            return detect_scheme(join(opening).table)
+            return detect_scheme(opening.table)
         except DctxError as error:
             raise DctxError(f"{files[0].name}: {error}") from None
 
-    def opening(self, file: CorpusFile, size: int) -> Tokens:
-        """The tokens in about the first `size` bytes."""
-        sizes = {"shard_bytes": size, "text_shard_bytes": size // max(1, len(self.layout.columns))}
-        reader, bad = self._replace(settings=self.settings.model_copy(update=sizes)), self.bad_records(file)
+    def opening(self, files: Sequence[CorpusFile], size: int) -> list[tuple[Piece, BadRecords]]:
+        """The pieces in about the first `size` bytes."""
         pieces = []
-        with file.open_stored() as stored:
-            for piece in reader.cut(file, stored, bad):
-                pieces.append((piece, bad))
-                if (size := size - len(piece.data)) <= 0:
-                    break
-        return self.tokens(pieces) if pieces else join([])
+        for file in files:
+            with self.open(file) as stored:
+                for piece in self.cut(file, stored, bad := self.bad_records(file), size):
+                    pieces.append((piece, bad))
+                    if (size := size - len(piece.data)) <= 0:
+                        return pieces
+        return pieces
 
-    def cut(self, file: CorpusFile, stored: io.BufferedReader, bad: BadRecords) -> Iterator[Piece]:
-        """The quick half, which must go through the file in order."""
+    def open(self, file: CorpusFile) -> AbstractContextManager[io.BufferedReader]:
+        return file.open_stored(seekable=self.layout.format == "parquet")
+
+    def cut(self, file: CorpusFile, stored: io.BufferedReader, bad: BadRecords, size: int) -> Iterator[Piece]:
+        """The quick half, which must go through the file in order. Pieces need not exceed `size` bytes."""
+        layout, settings = self.layout, self.settings
         with file.decompressing(stored) as stream:
-            text = file.decode(stream, self.settings)
-            if self.layout.columns:
-                yield from columns.cut_sentences(text, self.layout, self.shard_bytes, bad)
-                return
-            for document in _TEXT_READERS[self.layout.format](text, self.settings, bad):
-                yield from passages(document, self.settings.wrapped, bad)
+            text = file.decode(read_blocks(stream), settings)
+            if layout.columns and layout.format == "docbin":
+                yield from docbin.cut_docbin(stream, layout, bad)
+            elif layout.columns:
+                yield from columns.cut_sentences(text, layout, size, bad)
+            else:
+                if layout.format in _BINARY_READERS:
+                    found = _BINARY_READERS[layout.format](stream, settings, bad)
+                else:
+                    found = _TEXT_READERS[layout.format](text, settings, bad)
+                for document in found:
+                    yield from passages(document, settings.wrapped, bad)
 
     def tokens(self, pieces: Sequence[tuple[Piece, BadRecords]]) -> Tokens:
         """The slow half, which any worker can do for any run of pieces."""
-        if not self.layout.has_tokens:
+        if pieces and not self.layout.columns:
             return self._parse_passages([piece for piece, _ in pieces])
-        tokens = join([columns.read_tokens(piece, self.layout, bad) for piece, bad in pieces])
-        return tokens if self.pipeline is None else tokens._replace(table=self._parse_tokens(tokens.table))
+        if self.layout.format == "docbin":
+            tokens = join([docbin.read_piece(piece) for piece, _ in pieces])
+        else:
+            tokens = join([columns.read_tokens(piece, self.layout, bad) for piece, bad in pieces])
+        return tokens._replace(table=self._parse_tokens(tokens.table)) if self.pipeline else tokens
+
+    @property
+    def _parser(self) -> Parser:
+        assert self.pipeline
+        return load_parser(self.pipeline)
 
     def _parse_passages(self, pieces: Sequence[Piece]) -> Tokens:
-        from dctx.corpus.parsing import load_parser
-
-        table = load_parser(self.pipeline).parse_texts(piece.data.decode() for piece in pieces)
+        table = self._parser.parse_texts(piece.data.decode() for piece in pieces)
         documents = np.cumsum([piece.opens_document for piece in pieces], dtype=np.int32)
         table = _with(table, document=(documents - documents[0])[table["document"].to_numpy()])
         return Tokens(table, pieces[0].opens_document)
 
     def _parse_tokens(self, table: pa.Table) -> pa.Table:
-        from dctx.corpus.parsing import load_parser
-
         if not len(table):
             return table
         starts = np.flatnonzero(np.diff(table["sentence"].to_numpy(), prepend=-1, append=-1))
         sentences = pa.ListArray.from_arrays(starts, table["form"].cast(pa.string()).combine_chunks())
-        parsed = load_parser(self.pipeline).parse_tokens(sentences.to_pylist())
+        parsed = self._parser.parse_tokens(sentences.to_pylist())
         return _with(parsed, document=table["document"])
 
 
 def reader_for(layout: Layout, settings: CorpusSettings) -> Reader:
-    if layout.has_trees or (layout.has_tokens and not settings.parse):
+    if layout.has_trees or (layout.columns and not settings.parse):
         return Reader(layout, settings, None)
-    from dctx.corpus.pipelines import pipeline_for
-
     return Reader(layout, settings, pipeline_for(settings.language, settings.pipeline))
 
 

@@ -1,7 +1,7 @@
 """What workers do to turn a bundle of files into token shards."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -10,8 +10,8 @@ import pyarrow as pa
 from distributed import get_worker
 
 from dctx.corpus.bundles import Bundle
-from dctx.corpus.formats.base import BadRecords, Piece, Tokens
-from dctx.errors import DamagedFileError
+from dctx.corpus.formats.base import Piece, Tokens
+from dctx.errors import DamagedFileError, DctxError
 from dctx.workspace.folder import Folder
 
 Chunk = list[tuple[int, Piece]]
@@ -64,7 +64,7 @@ def cut_bundle(bundle: Bundle, topic: str) -> Cut:
     cut, backlog, was_busy = Cut(scheme=bundle.reader.scheme(bundle.files)), 2, False
     for chunk, bytes_read, is_last in _chunks(bundle, cut.skipped):
         if worker.state.tasks[worker.get_current_task()].state == "cancelled":
-            break  # the driver has gone, and Dask cannot stop a running task
+            raise CancelledError  # the driver has gone, and Dask cannot stop a running task
         index, shared = cut.chunks, False
         if folder.facts(shard_name(index)) is None:
             cut.shared = [other for other in cut.shared if bundle.artifact.scratch.size(shard_name(other))]
@@ -100,16 +100,19 @@ def _chunks(bundle: Bundle, skipped: list[Skipped]) -> Iterator[tuple[Chunk, int
     """Each chunk, how many stored bytes have been read, and whether it is known to be the last."""
     chunk: Chunk = []
     size = bytes_before = 0
-    for place, file in enumerate(bundle.files):
+    for place, source in enumerate(bundle.sources):
+        file = source.file
         bad = bundle.reader.bad_records(file)
-        with file.open_stored() as stored:
-            for piece in bundle.reader.cut(file, stored, bad):
+        with bundle.reader.open(file) as stored:
+            for piece in bundle.reader.cut(file, stored, bad, bundle.reader.shard_bytes):
                 chunk.append((place, piece))
                 size += len(piece.data)
-                del piece  # or it would outlive its chunk
                 if size >= bundle.reader.shard_bytes:
                     yield chunk, bytes_before + stored.tell(), False
                     chunk, size = [], 0
+        if file.has_changed(source.digest):
+            bundle.artifact.folder.remove()
+            raise DctxError(f"{file.name} changed while it was being read. Run the same command again.")
         bytes_before += file.size
         skipped += [(place, *record) for record in bad.skipped]
     if chunk:
@@ -122,11 +125,9 @@ def _store(scratch: Folder, name: str, chunk: Chunk) -> None:
 
 
 def _convert(bundle: Bundle, index: int, chunk: Chunk) -> None:
-    bad: dict[int, BadRecords] = defaultdict()
-    for place, _ in chunk:
-        bad.setdefault(place, bundle.reader.bad_records(bundle.files[place]))
+    bad = [bundle.reader.bad_records(file) for file in bundle.files]
     tokens = bundle.reader.tokens([(piece, bad[place]) for place, piece in chunk])
-    skipped = [(place, *record) for place, records in bad.items() for record in records.skipped]
+    skipped = [(place, *record) for place, records in enumerate(bad) for record in records.skipped]
     write_shard(bundle.artifact.folder, shard_name(index), tokens, skipped=skipped)
 
 
@@ -149,10 +150,7 @@ def write_shard(folder: Folder, name: str, tokens: Tokens, **more: Any) -> Shard
         {"shard": asdict(facts), **more},
         use_dictionary=["form", "lemma", "upos", "xpos", "deprel"],
         dictionary_pagesize_limit=1 << 30,
-        column_encoding={
-            "head": "BYTE_STREAM_SPLIT",
-            "sentence": "DELTA_BINARY_PACKED",
-            "document": "DELTA_BINARY_PACKED",
-        },
+        column_encoding={"head": "BYTE_STREAM_SPLIT"},
+        write_batch_size=1 << 16,
     )
     return facts

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 
 from dctx.corpus.files import CorpusFile, find_files, without_credentials
 from dctx.corpus.formats.base import Layout, NotACorpusError
-from dctx.corpus.formats.detect import detect_layout
+from dctx.corpus.formats.detect import EMPTY, detect_layout
 from dctx.corpus.settings import CorpusSettings
 from dctx.errors import DctxError
 
@@ -19,7 +19,7 @@ _HIDDEN = re.compile(
     r"(^|/)(\.|__MACOSX/|~\$)|(^|/)(Thumbs\.db|desktop\.ini|_SUCCESS|_(common_)?metadata)$|~$"
 )
 _ABOUT_THE_CORPUS = re.compile(
-    r"(readme|licen[cs]e|copying|changelog|contributing|citation|(md5|sha\d+)sums?)([-_.]\w{1,8}){0,2}",
+    r"(readme|licen[cs]e|copying|changelog|contributing|citation|(md5|sha\d+)sums?)(\.\w{1,8}){0,2}",
     re.IGNORECASE,
 )
 
@@ -56,18 +56,24 @@ def survey(
     files = list({file.url: file for _, _, listed in listings for file in listed}.values())
     findings = dict(zip(files, examine_all(files), strict=True))
     sources: dict[str, Source] = {}
+    empty = []
     for location, folder, listed in listings:
         found = [findings[file] for file in listed]
-        usable = [finding for finding in found if isinstance(finding, Source)]
+        usable = [finding for finding in found if isinstance(finding, Source) and finding.layout != EMPTY]
         strays = [finding for finding in found if not isinstance(finding, Source)]
+        if strays and not usable:
+            raise strays[0]
         if not usable:
-            name = without_credentials(location)
-            raise strays[0] if strays else DctxError(f"The corpus is empty: {name} holds no corpus files.")
+            empty.append(without_credentials(location))
         if strays:
             more = f" So were {len(strays) - 1:,} more files that hold no text." if strays[1:] else ""
             log.warning("Left out of the corpus: %s%s", strays[0], more)
         for source in _without_stray_text(usable) if folder else usable:
             sources.setdefault(source.file.url, source)
+    if not sources:
+        raise DctxError(f"The corpus is empty: there is no text in {', '.join(empty[:5])}.")
+    if empty:
+        log.warning("There is no text in %s.", ", ".join(empty[:5]))
     return list(sources.values())
 
 
@@ -82,10 +88,10 @@ def _without_known_strays(files: list[CorpusFile], folder: str) -> list[CorpusFi
 def _without_stray_text(sources: list[Source]) -> list[Source]:
     """Treebanks come with notes, scripts and their own sentences again as plain text."""
     tally = Counter(source.layout.format for source in sources)
-    if len(tally) == 1:
+    if len(tally) <= 1:
         return sources
     plain = {source.file for source in sources if source.layout.format == "text"}
-    annotated = sum(source.file.size for source in sources if source.layout.has_tokens)
+    annotated = sum(source.file.size for source in sources if source.layout.columns)
     if annotated and (len(plain) <= 3 or sum(file.size for file in plain) < annotated):
         _announce({file for file in plain if file.size}, "as plain text among annotated files")
         return [source for source in sources if source.file not in plain]

@@ -9,7 +9,6 @@ from dctx.errors import DctxError
 
 MAX_SENTENCE_TOKENS = 20_000
 MAX_TOKEN_LENGTH = 10_000
-MAX_RECORD_LENGTH = 128_000_000
 
 
 class NotACorpusError(DctxError):
@@ -22,14 +21,10 @@ class Layout:
 
     format: str
     columns: tuple[str, ...] = ()
-    """For a token on each line, what each column holds."""
+    """What is given for each token, in order; nothing, for raw text."""
     has_trees: bool = False
-    sentence_tags: bool = False
-    """Whether `<s>` marks sentences, rather than blank lines."""
-
-    @property
-    def has_tokens(self) -> bool:
-        return bool(self.columns) or self.format == "docbin"
+    sentence_end: str = "blank"
+    """What divides sentences: a `blank` line, an `<s>` `tag`, or only a full `stop`."""
 
 
 class Piece(NamedTuple):

@@ -1,22 +1,23 @@
 """Files with a token on each line: CoNLL-U, CoNLL-X, WaCky and other vertical files."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from dctx.corpus.files import count_lines
 from dctx.corpus.formats.base import MAX_SENTENCE_TOKENS, MAX_TOKEN_LENGTH, BadRecords, Layout, Piece, Tokens
-from dctx.corpus.formats.scanner import FIELDS, TEXT_FIELDS, Line, gather, group_sentences, scan_lines
+from dctx.corpus.formats.dictionaries import PADDING, encode_spans
+from dctx.corpus.formats.scanner import FIELDS, FORM, TEXT_FIELDS, Line, group_sentences, scan_lines
 from dctx.workspace.tokens import TOKENS
 
 MAX_SENTENCE_BYTES = 16_000_000
+PIECE_BYTES = 4_000_000  # a piece and its arrays stay in the processor's cache
 _BLANK_LINE = re.compile(rb"\n[ \t]*\n(?=[ \t]*\S)")
-_BLANK_LINE_BEFORE_FIRST_ID = re.compile(rb"\n[ \t]*\n(?=#|1[-\t])")
+_BLANK_LINE_BEFORE_FIRST_ID = re.compile(rb"\n[ \t]*\n(?= *(?:#|1 *[-\t]))")
 _SENTENCE_TAG = re.compile(rb"\n(?=<[sS](?:>| [^\t\n]*>)[ \t]*\n)")
+_STOP = re.compile(rb"\n[.!?](?:\t[^\n]*)?\n")
 
 _CAUSES = {
     Line.WRONG_WIDTH: "{found} tab-separated columns where {width} are expected",
@@ -31,7 +32,8 @@ _CAUSES = {
 
 
 def cut_sentences(text: Iterable[str], layout: Layout, size: int, bad: BadRecords) -> Iterator[Piece]:
-    """Pieces that end at the first sentence break after `size` bytes."""
+    """Pieces that end at the first sentence break after `size` bytes, or sooner."""
+    size = min(size, PIECE_BYTES)
     breaks = _sentence_breaks(layout)
     pending, line, opens, discarding = bytearray(), 1, True, False
 
@@ -64,25 +66,25 @@ def cut_sentences(text: Iterable[str], layout: Layout, size: int, bad: BadRecord
 
 
 def _sentence_breaks(layout: Layout) -> re.Pattern[bytes]:
-    if layout.sentence_tags:
-        return _SENTENCE_TAG
+    if layout.sentence_end != "blank":
+        return _SENTENCE_TAG if layout.sentence_end == "tag" else _STOP
     return _BLANK_LINE_BEFORE_FIRST_ID if layout.columns[0] == "id" else _BLANK_LINE
 
 
 def read_tokens(piece: Piece, layout: Layout, bad: BadRecords) -> Tokens:
     """The sound sentences of a piece. Ranges and empty nodes are no tokens."""
-    return read_tokens_and_lines(piece, layout, bad)[0]
-
-
-def read_tokens_and_lines(piece: Piece, layout: Layout, bad: BadRecords) -> tuple[Tokens, np.ndarray]:
-    """Also each token's line in the piece, from 0."""
-    text = piece.data if piece.data.endswith(b"\n") else piece.data + b"\n"
+    text = piece.data + b"\n" * PADDING
     data = np.frombuffer(text, np.uint8)
     wanted = FIELDS if layout.has_trees else FIELDS[:-1]
     fields = np.array([wanted.index(name) if name in wanted else -1 for name in layout.columns])
     vertical = layout.format == "vertical"
     kinds, starts, lengths, ids, heads = scan_lines(data, count_lines(text), fields, vertical)
-    lines, sentences, breaks, faults = group_sentences(kinds, ids, heads, not layout.sentence_tags)
+    stops = np.zeros(len(kinds), bool)
+    if layout.sentence_end == "stop":
+        stops = (lengths[FORM] == 1) & np.isin(data[starts[FORM]], list(b".!?"))
+    lines, sentences, breaks, faults = group_sentences(
+        kinds, ids, heads, stops, layout.sentence_end == "blank"
+    )
 
     if len(faults):
         ends = np.flatnonzero(data == ord("\n"))
@@ -91,34 +93,17 @@ def read_tokens_and_lines(piece: Piece, layout: Layout, bad: BadRecords) -> tupl
             bad.report(piece.line + fault, _cause(Line(kinds[fault]), content, layout))
 
     columns = {
-        name: _encode(*gather(data, starts[field], lengths[field], lines))
+        name: encode_spans(data, starts[field], lengths[field], lines)
         for field, name in enumerate(FIELDS[:TEXT_FIELDS])
     }
     documents = np.cumsum(np.diff(breaks, prepend=breaks[:1]) > 0, dtype=np.int32)
     columns |= {"head": heads[lines].astype(np.int16), "sentence": sentences, "document": documents}
     total = int(np.count_nonzero(kinds == Line.DOCUMENT_BREAK.value))
     first, last = (int(breaks[0]), int(breaks[-1])) if len(lines) else (total, 0)
-    return Tokens(pa.table(columns, TOKENS), piece.opens_document or first > 0, total > last), lines
+    return Tokens(pa.table(columns, TOKENS), piece.opens_document or first > 0, total > last)
 
 
 def _cause(kind: Line, content: str, layout: Layout) -> str:
     cells = [cell.strip()[:40] for cell in content.rstrip().split("\t")]
     named = dict(zip(layout.columns, cells, strict=False))
     return _CAUSES[kind].format(found=len(cells), width=len(layout.columns), **named)
-
-
-def _encode(offsets: np.ndarray, text: np.ndarray) -> pa.DictionaryArray:
-    strings = pa.StringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(text))
-    return normalised(strings.dictionary_encode())
-
-
-def normalised(column: pa.DictionaryArray) -> pa.DictionaryArray:
-    """With composed accents, and "_" for an empty value."""
-    values = column.dictionary
-    suspect = pc.or_(pc.invert(pc.string_is_ascii(values)), pc.equal(values, ""))
-    before = values.filter(suspect).to_pylist()
-    after = [unicodedata.normalize("NFC", value) or "_" for value in before]
-    if after == before:
-        return column
-    merged = pc.replace_with_mask(values, suspect, pa.array(after, pa.string())).dictionary_encode()
-    return pa.DictionaryArray.from_arrays(merged.indices.take(column.indices), merged.dictionary)

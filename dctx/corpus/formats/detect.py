@@ -5,13 +5,14 @@ import re
 from collections import Counter
 from itertools import islice
 
-from dctx.corpus.files import CorpusFile
+from dctx.corpus.files import CorpusFile, read_blocks
 from dctx.corpus.formats.base import Layout, NotACorpusError
-from dctx.corpus.formats.conllu import CONLL_COLUMNS
+from dctx.corpus.formats.docbin import layout_of_docbin
 from dctx.corpus.settings import COLUMN_NAMES, IGNORED_COLUMN, CorpusSettings
 from dctx.errors import DctxError
 
 SAMPLE_LINES = 1000
+EMPTY = Layout("empty")
 _BY_SUFFIX = {
     ".conllu": "conllu",
     ".conllup": "conllu",
@@ -26,6 +27,7 @@ _BY_SUFFIX = {
     ".csv": "csv",
     ".tsv": "tsv",
 }
+_CONLL_COLUMNS = ("id", "form", "lemma", "upos", "xpos", "_", "head", "deprel", "_", "_")
 _VERTICAL_COLUMNS = {
     1: ("form",),
     2: ("form", "xpos"),
@@ -45,25 +47,21 @@ _CONLL_ID = re.compile(r"\d+([-.]\d+)?")
 
 def detect_layout(file: CorpusFile, settings: CorpusSettings) -> Layout:
     with file.open_stored() as stored, file.decompressing(stored) as stream:
-        start = stream.read(4096)
+        if settings.format == "docbin" or (file.suffix in (".spacy", ".docbin") and not settings.format):
+            return layout_of_docbin(stream, file.name)
+        blocks = list(islice(read_blocks(stream), 2))
+    start = b"".join(blocks)[:4096]
     if settings.format == "parquet" or (start.startswith(b"PAR1\x15") and not settings.format):
         return Layout("parquet")
-    if settings.format == "docbin" or (file.suffix in (".spacy", ".docbin") and not settings.format):
-        return Layout("docbin")
     _refuse_binary(file, start, settings)
-    lines = [
-        line.strip(" \ufeff") for line in sample(file, settings).split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
-    ]
+    text = next(file.decode(blocks, settings))
+    if len(blocks) < 2 and not text.strip():
+        return EMPTY
+    lines = [line.strip(" \ufeff") for line in text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]]
     format = settings.format or _format(file, [line for line in lines if line.strip()], settings)
     if format in ("conllu", "conllx"):
         return _conll_layout(format, lines)
     return _vertical_layout(file, lines, settings) if format == "vertical" else Layout(format)
-
-
-def sample(file: CorpusFile, settings: CorpusSettings) -> str:
-    """The first few hundred kilobytes."""
-    with file.open_stored() as stored, file.decompressing(stored) as stream:
-        return "".join(islice(file.decode(stream, settings), 1))
 
 
 def _refuse_binary(file: CorpusFile, start: bytes, settings: CorpusSettings) -> None:
@@ -133,7 +131,7 @@ def _has_sentence_tags(lines: list[str]) -> bool:
 
 def _conll_layout(format: str, lines: list[str]) -> Layout:
     rows = [line.rstrip().split("\t") for line in lines if re.match(r"\d+ *\t", line)]
-    columns: tuple[str, ...] = CONLL_COLUMNS
+    columns: tuple[str, ...] = _CONLL_COLUMNS
     if declared := re.match(r"#\s*global\.columns\s*=(.*\bFORM\b.*)", "".join(lines[:1])):
         columns = tuple(COLUMN_NAMES.get(name, IGNORED_COLUMN) for name in declared[1].lower().split())
     elif _most([len(row) == 8 for row in rows]):
@@ -150,9 +148,16 @@ def _vertical_layout(file: CorpusFile, lines: list[str], settings: CorpusSetting
         first = ", ".join(repr(cell[:20]) for cell in rows[0][:12])
         raise DctxError(
             f"{file.name} has a token on each line in {width} columns ({first}). Name each in order, as in "
-            "--columns word,lemma,tag,id,head,label; _ ignores a column. For a table of texts, pass --format tsv."
+            "--columns word,lemma,tag,id,head,label, where _ ignores one. "
+            "For a table of texts, pass --format tsv."
         )
-    return Layout("vertical", columns, _has_trees(columns, rows), _has_sentence_tags(lines))
+    if _has_sentence_tags(lines):
+        sentence_end = "tag"
+    elif "\n\n" in "\n".join(map(str.strip, lines)).strip() or "id" in columns or columns[0] != "form":
+        sentence_end = "blank"
+    else:
+        sentence_end = "stop"
+    return Layout("vertical", columns, _has_trees(columns, rows), sentence_end)
 
 
 def _fits_usual_order(columns: tuple[str, ...], rows: list[list[str]]) -> bool:

@@ -63,7 +63,7 @@ def passages(document: Iterable[TextLine], wrapped: bool | None, bad: BadRecords
 
 
 def looks_wrapped(lines: list[str]) -> bool:
-    """Whether most lines inside paragraphs stop in mid-sentence, where the next word would not have fitted."""
+    """Whether most lines inside paragraphs stop in mid-sentence, where the next word would not fit."""
     breaks = [(line, following) for line, following in pairwise(lines) if line and following]
     if not breaks:
         return False

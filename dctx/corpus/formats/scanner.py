@@ -43,7 +43,8 @@ def scan_lines(
     starts = np.zeros((TEXT_FIELDS, line_count), np.uint32)
     lengths = np.zeros((TEXT_FIELDS, line_count), np.uint16)
     ids, heads = np.full(line_count, -1, np.int32), np.zeros(line_count, np.int32)
-    width, at = len(fields), 0
+    width, at, next_end = len(fields), 0, 0
+    cell_ends = _cell_ends(data)
     for line in range(line_count):
         if data[at] == 0xEF and _begins(
             data, at, b"\xef\xbb\xbf"
@@ -51,10 +52,8 @@ def scan_lines(
             at += 3
         first, kind, column, filled = at, Line.TOKEN, 0, 0
         while True:
-            start = at
-            while data[np.uint32(at)] != TAB and data[np.uint32(at)] != NEWLINE:
-                at += 1
-            end = at
+            start, end = at, np.int64(cell_ends[np.uint32(next_end)])
+            at, next_end = end + 1, next_end + 1
             while start < end and data[np.uint32(end - 1)] == SPACE:
                 end -= 1
             while start < end and data[np.uint32(start)] == SPACE:
@@ -75,7 +74,6 @@ def scan_lines(
             column += 1
             if start < end:
                 filled = column
-            at += 1
             if data[np.uint32(at - 1)] == NEWLINE:
                 break
         if _is_no_lemma(data, starts[LEMMA, line], lengths[LEMMA, line]):
@@ -93,6 +91,20 @@ def scan_lines(
             kind = Line.WRONG_WIDTH
         kinds[line] = kind
     return kinds, starts, lengths, ids, heads
+
+
+@kernel
+def _cell_ends(data: np.ndarray) -> np.ndarray:
+    """Found apart and without a branch, which the processor would mispredict once in every cell."""
+    count = 0
+    for byte in data:
+        count += (byte == TAB) | (byte == NEWLINE)
+    ends = np.empty(count + 1, np.uint32)
+    count = 0
+    for at, byte in enumerate(data):
+        ends[np.uint32(count)] = at
+        count += (byte == TAB) | (byte == NEWLINE)
+    return ends
 
 
 @kernel
@@ -160,7 +172,7 @@ def _is_named(data: np.ndarray, at: int, name: bytes) -> bool:
 
 @kernel
 def group_sentences(
-    kinds: np.ndarray, ids: np.ndarray, heads: np.ndarray, blanks_break: bool
+    kinds: np.ndarray, ids: np.ndarray, heads: np.ndarray, stops: np.ndarray, blanks_break: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The tokens of sound sentences, as their line, sentence and count of document breaks before them;
     and the line of the first fault in each other sentence, whose entry in `kinds` then says what it is.
@@ -179,16 +191,8 @@ def group_sentences(
             )
             if not blanks_break or (following and fault < 0):
                 continue
-        if Line.BLANK <= kind <= Line.DOCUMENT_BREAK:
-            if fault < 0:
-                fault = _fault_in_tree(lines[first:count], heads, kinds, reached_from)
-            if fault >= 0:
-                faults[fault_count] = fault
-                fault_count, count, fault = fault_count + 1, first, -1
-            sentence += count > first
-            document += kind == Line.DOCUMENT_BREAK
-            first = count
-        elif kind != Line.IGNORED and fault < 0:
+        is_break = Line.BLANK <= kind <= Line.DOCUMENT_BREAK
+        if not is_break and kind != Line.IGNORED and fault < 0:
             if kind == Line.TOKEN and count - first == MAX_SENTENCE_TOKENS:
                 kinds[line] = Line.LONG_SENTENCE
             elif kind == Line.TOKEN and ids[line] != -1 and ids[line] != count - first + 1:
@@ -197,6 +201,15 @@ def group_sentences(
                 fault = line
             lines[count], sentences[count], documents[count] = line, sentence, document
             count += 1
+        if is_break or stops[line]:
+            if fault < 0:
+                fault = _fault_in_tree(lines[first:count], heads, kinds, reached_from)
+            if fault >= 0:
+                faults[fault_count] = fault
+                fault_count, count, fault = fault_count + 1, first, -1
+            sentence += count > first
+            document += kind == Line.DOCUMENT_BREAK
+            first = count
     return lines[:count], sentences[:count], documents[:count], faults[:fault_count]
 
 
@@ -217,18 +230,3 @@ def _fault_in_tree(lines: np.ndarray, heads: np.ndarray, kinds: np.ndarray, reac
             kinds[lines[token - 1]] = Line.CYCLE
             return lines[token - 1]
     return -1
-
-
-@kernel
-def gather(
-    data: np.ndarray, starts: np.ndarray, lengths: np.ndarray, lines: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """One field of the given lines, as the offsets and bytes of an Arrow string array."""
-    offsets = np.zeros(len(lines) + 1, np.int32)
-    for token, line in enumerate(lines):
-        offsets[token + 1] = offsets[token] + lengths[line]
-    text = np.empty(offsets[-1], np.uint8)
-    for token, line in enumerate(lines):
-        for at in range(lengths[line]):
-            text[np.uint32(offsets[token] + at)] = data[np.uint32(starts[line] + at)]
-    return offsets, text

@@ -1,0 +1,63 @@
+"""`dctx inspect`."""
+
+import json
+from dataclasses import asdict
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from dctx.cli import options as o
+from dctx.errors import DctxError
+
+if TYPE_CHECKING:
+    from dctx.corpus.inspection import Preview
+
+
+@o.with_settings
+def inspect(
+    settings: dict[str, Any],
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="PATH...", help="Files, folders, globs or URLs.")
+    ] = None,
+    corpus: Annotated[list[str] | None, typer.Option("--corpus", hidden=True)] = None,
+    sentences: Annotated[int, typer.Option("--sentences", min=0, help="How many to show.")] = 3,
+    config: o.Config = None,
+    as_json: o.Json = False,
+) -> None:
+    """Show what would be read from a corpus: format, scheme, first sentences, size and time."""
+    from dctx.config import read_config, settings_from
+    from dctx.corpus.inspection import inspect_corpus
+
+    if not (locations := [*(paths or ()), *(corpus or ())]):
+        raise DctxError("Name a corpus to inspect: a file, folder, glob or URL.")
+    reading = settings_from(read_config(config) if config else {}, settings).corpus
+    previews = inspect_corpus(locations, reading, sentences)
+    if as_json:
+        typer.echo(json.dumps([asdict(preview) for preview in previews], indent=1, ensure_ascii=False))
+    else:
+        typer.echo("\n\n".join(map(_describe, previews)))
+
+
+def _describe(preview: "Preview") -> str:
+    from rich.filesize import decimal
+
+    others = f" and {preview.files - 1:,} more" if preview.files > 1 else ""
+    seconds = preview.core_seconds
+    facts = {
+        "files": f"{preview.first_file}{others} ({decimal(preview.bytes)})",
+        "format": preview.format,
+        "columns": " ".join(preview.columns),
+        "parser": preview.problem or preview.pipeline,
+        "scheme": preview.scheme,
+        "size": f"about {preview.tokens:,} tokens",
+        "time": seconds is not None and f"about {timedelta(seconds=round(max(1, seconds)))} on one core",
+    }
+    lines = [f"{name:8} {value}" for name, value in facts.items() if value]
+    for sentence in preview.sentences:
+        lines += ["", sentence.text, *(f"  {word:16} {'  '.join(has)}" for word, has in sentence.features)]
+    # A corpus can hold escape sequences, which a terminal would obey.
+    return "\n".join("".join(each if each.isprintable() else " " for each in line) for line in lines)
+
+
+COMMANDS = [inspect]
