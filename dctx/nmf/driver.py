@@ -140,7 +140,7 @@ def _run_batch(cluster: Client, jobs: Sequence[Job], interval: int) -> None:
         while any(job.done < job.recipe.iterations for job in jobs):
             if (present := wait_for_workers(cluster)) != workers:
                 workers = present
-                cluster.run(forget_tiles, on_error="ignore")  # the blocks are dealt anew
+                cluster.run(_prepare_worker, on_error="ignore")
             try:
                 _run_interval(cluster, workers, jobs, interval, report)
                 losses = 0
@@ -250,9 +250,19 @@ def _item(pair: tuple[Any, Any], index: int) -> Any:
     return pair[index]
 
 
+def _prepare_worker() -> None:
+    forget_tiles()  # the blocks are dealt anew
+    _limit_blas()
+
+
 def _task(function: Callable[..., Any], *arguments: Any) -> Any:
-    _thread_pools().limit(limits=1, user_api="blas")  # Dask's threads fill the cores already
+    _limit_blas()
     return function(*arguments)
+
+
+def _limit_blas() -> None:
+    """Dask's threads fill the cores already. Some BLAS builds obey only one thread, others each its own."""
+    _thread_pools().limit(limits=1, user_api="blas")
 
 
 @cache

@@ -7,11 +7,12 @@ They work only inside compiled code, on C-contiguous float32 matrices, and check
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 LANES = 16
+intrinsic: Any = extending.intrinsic  # callers leave out the first argument, which type checkers cannot see
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
 

@@ -9,7 +9,6 @@ from dask.utils import format_bytes
 from dctx.errors import DctxError
 from dctx.nmf.iteration import FAN_IN
 from dctx.nmf.kernels import width_for
-from dctx.nmf.settings import Schedule
 
 USABLE = 0.75
 """Of a worker's memory limit. Dask pauses a worker at 80%."""
@@ -49,11 +48,6 @@ class Size:
     extrapolate: bool
     held: bool = False
     """Whether the blocks come to the tasks as arguments, instead of being read one at a time."""
-
-    @staticmethod
-    def visits(schedule: Schedule) -> tuple[int, int, int]:
-        """How often an iteration goes through A, B and C."""
-        return {"plain": (2, 0, 0), "interleaved": (1, 1, 1), "joint": (2, 2, 2)}[schedule]
 
     def factor_bytes(self, rows: int) -> int:
         return rows * width_for(self.rank) * 4 * (2 if self.extrapolate else 1)

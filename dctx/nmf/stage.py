@@ -21,10 +21,10 @@ from dctx.workspace.artifact import Artifact
 from dctx.workspace.blocks import RowBlocks, write_dense
 from dctx.workspace.folder import Folder
 
-__all__ = ["Matrices", "build_factors", "check_plan"]
-
 log = logging.getLogger("dctx")
 RANK_SETTING = "nmf.rank"
+VISITS = {"plain": (2, 0, 0), "interleaved": (1, 1, 1), "joint": (2, 2, 2)}
+"""How often an iteration goes through A, B and C."""
 
 Survey = Sequence[Sequence[tuple[int, float]]]
 """For each of A, B and C, the number and the sum of the values in each block."""
@@ -35,7 +35,7 @@ def check_plan(
 ) -> None:
     """Refuse sizes whose factors alone cannot fit the workers. The blocks are checked once counted."""
     rows = [min(block_rows, features - start) for start in range(0, features, block_rows)]
-    rank = settings.rank_for(words, features, words * features)
+    rank = settings.rank_for(words, features, nonzeros=features)  # if it is to be fitted, the least it can be
     size = plan.Size(rank, words, contexts, rows, [0] * len(rows), 0, 0, settings.extrapolate)
     plan.check_fit(size, workers_of(cluster), RANK_SETTING)
 
@@ -68,6 +68,22 @@ def build_factors(
     run_jobs(cluster, jobs, settings.checkpoint_every)
     statistics = {pos: artifact.folder.facts(f"{pos}/{TOPIC}") for pos in problems}
     return artifact.commit([name for names in files.values() for name in names], statistics)
+
+
+def size_of(matrices: Matrices, settings: NmfSettings, found: Survey) -> plan.Size:
+    in_a, in_b, in_c = ([count for count, _ in blocks] for blocks in found)
+    through_a, through_b, through_c = VISITS[settings.schedule]
+    features, words = matrices.feature_word.shape
+    return plan.Size(
+        settings.rank_for(words, features, sum(in_a)),
+        words,
+        contexts=matrices.word_context.shape[1],
+        rows=[len(rows) for rows in rows_of(matrices.feature_word)],
+        values=[through_a * of_a + through_c * of_c for of_a, of_c in zip(in_a, in_c, strict=True)],
+        shared_values=through_b * sum(in_b),
+        largest_block=max([*in_a, *in_b, *(in_c if through_c else ())], default=0),
+        extrapolate=settings.extrapolate,
+    )
 
 
 def _files(pos: str, matrices: Matrices) -> list[str]:
@@ -103,26 +119,19 @@ class _StoredJob(Job):
         self.name, self.matrices, self.output = pos, matrices, artifact.folder / pos
         self.checkpoints = Checkpoints(artifact.scratch, pos)
         self.done = max(self.checkpoints.whole(), default=0)
-        in_a, in_b, in_c = ([count for count, _ in blocks] for blocks in found)
         a, b, c = (sum(total for _, total in blocks) for blocks in found)
-        schedule = settings.schedule if a and b and c else "plain"
-        if a and schedule != settings.schedule:
-            log.warning("factorize %s: there are no context words, so only dependencies are used.", pos)
-        (features, words), contexts = matrices.feature_word.shape, matrices.word_context.shape[1]
-        rank = settings.rank_for(words, features, sum(in_a))
+        if not (a and b and c):
+            if a and settings.schedule != "plain":
+                log.warning("factorize %s: there are no context words, so only dependencies are used.", pos)
+            settings = settings.model_copy(update={"schedule": "plain"})
+        self.size = size_of(matrices, settings, found)
         self.recipe = Recipe(
-            schedule, rank, settings.iterations, settings.seed, settings.extrapolate, (a, b, c)
-        )
-        through_a, through_b, through_c = plan.Size.visits(schedule)
-        self.size = plan.Size(
-            rank,
-            words,
-            contexts,
-            rows=[len(rows) for rows in rows_of(matrices.feature_word)],
-            values=[through_a * of_a + through_c * of_c for of_a, of_c in zip(in_a, in_c, strict=True)],
-            shared_values=through_b * sum(in_b),
-            largest_block=max([*in_a, *in_b, *(in_c if through_c else ())], default=0),
-            extrapolate=settings.extrapolate,
+            settings.schedule,
+            self.size.rank,
+            settings.iterations,
+            settings.seed,
+            settings.extrapolate,
+            (a, b, c),
         )
 
     def problem(self, blocks: Sequence[int], budget: float) -> Problem:

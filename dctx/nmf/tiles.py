@@ -33,8 +33,8 @@ class Tiles:
     @staticmethod
     def of(matrix: csr_array) -> "Tiles":
         starts = matrix.indptr.astype(np.int64)
-        columns = np.require(matrix.indices, np.int32, "CW")
-        values = np.require(matrix.data, np.float32, "CW")
+        columns = np.require(matrix.indices, np.int32, ["C", "W"])
+        values = np.require(matrix.data, np.float32, ["C", "W"])
         crowded = _count_by_tile(starts, columns, matrix.shape[1]) >= DENSE_FROM * TILE * TILE
         corners = np.argwhere(crowded) * TILE
         dense = np.zeros((len(corners), TILE, TILE), np.float32)

@@ -114,7 +114,10 @@ def interleaved(a, b, c, w, g, f, iterations):
     return w, g, f, p, losses
 
 
+def parts(factors):
+    return factors.topic, factors.word, factors.context, factors.feature, factors.divergence
+
+
 def assert_same_factors(factors, expected):
-    found = factors.topic, factors.word, factors.context, factors.feature, factors.divergence
-    for ours, theirs in zip(found, expected, strict=True):
+    for ours, theirs in zip(parts(factors), expected, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=2e-3, atol=1e-8)

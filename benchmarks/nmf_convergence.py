@@ -1,0 +1,42 @@
+"""Time to the loss of scikit-learn's 100 iterations, from one start, on a slice of the noun matrix A."""
+
+import time
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.nmf_data import parser, seconds
+from benchmarks.nmf_peers import PEERS, best_variant, divergence, noun_slice, ours
+
+ITERATIONS = 100
+
+
+@threadpool_limits.wrap(limits=1)
+def run(workspace: str, feature_step: int = 20, word_step: int = 2) -> dict[str, float]:
+    matrix = noun_slice(workspace, feature_step, word_step)
+    print(f"A: {matrix.shape[0]:,} x {matrix.shape[1]:,}, {matrix.nnz:,} values")
+    solver = PEERS["sklearn"][best_variant("sklearn", matrix)]
+    started = time.perf_counter()
+    w, h = solver(matrix, ITERATIONS)
+    theirs, goal = time.perf_counter() - started, divergence(matrix, w, h)
+    print(f"scikit-learn: {goal:,.1f} after {ITERATIONS} iterations, {theirs:.1f} s")
+    ratios = {}
+    for name, extrapolate in ("plain", False), ("extrapolated", True):
+        reached = ours(matrix, 2 * ITERATIONS, extrapolate).divergence <= goal
+        if not reached.any():
+            print(f"dctx, {name}: not reached in {2 * ITERATIONS} iterations")
+            continue
+        iterations = int(np.argmax(reached)) + 1
+        fit = ours(matrix, iterations, extrapolate)
+        spent = seconds(ours, matrix, iterations, extrapolate)
+        ratios[f"time to loss, {name}"] = theirs / spent
+        loss = divergence(matrix, fit.W, fit.H)
+        print(f"dctx, {name}: {loss:,.1f} after {iterations} in {spent:.2f} s: {theirs / spent:.1f} times")
+    return ratios
+
+
+if __name__ == "__main__":
+    arguments = parser(__doc__)
+    arguments.add_argument("--feature-step", type=int, default=20)
+    arguments.add_argument("--word-step", type=int, default=2)
+    run(**vars(arguments.parse_args()))

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+from scipy.special import xlogy
+
+from dctx.nmf import kernels
+from dctx.nmf.factor import Factor
+from dctx.nmf.tiles import Tiles
+from tests.nmf.problems import skewed
+
+sides = st.sampled_from([1, 3, 127, 128, 129, 240, 300])
+
+
+def assert_naive_numerator(matrix, rank, weight):
+    own, other = (Factor.random((side,), range(matrix.shape[side]), rank, 0.5) for side in (0, 1))
+    numerator = own.blank() + 1
+    misfit = kernels.add_numerator(
+        Tiles.of(csr_array(matrix)), own.values, other.values, numerator, weight=weight, measure=True
+    )
+    ratios = weight * matrix / (own.values.astype(float) @ other.values.T)
+    np.testing.assert_allclose(numerator, 1 + ratios @ other.values, rtol=2e-5)
+    assert misfit == pytest.approx(
+        xlogy(weight * matrix, ratios).sum(), abs=1e-5 * weight * matrix.sum(dtype=float)
+    )
+
+
+@given(sides, sides, st.integers(1, 50), st.sampled_from([0, 0.01, 0.3, 0.6, 1]), st.sampled_from([1, 0.3]))
+def test_the_numerator_equals_the_naive_one(rows, columns, rank, density, weight):
+    random = np.random.default_rng(rows * columns)
+    matrix = random.gamma(2, size=(rows, columns)) * (random.random((rows, columns)) < density)
+    assert_naive_numerator(matrix, rank, weight)
+
+
+def test_crowded_tiles_go_dense_and_the_rest_stay_sparse():
+    matrix = skewed(500, 400)
+    tiles = Tiles.of(csr_array(matrix))
+    assert [0, 0] in tiles.corners.tolist()
+    assert 0 < np.count_nonzero(tiles.values) == np.count_nonzero(matrix) - np.count_nonzero(tiles.dense)
+    assert_naive_numerator(matrix, 20, 1)
+
+
+def test_factors_of_the_wrong_shape_never_reach_the_unchecked_loop():
+    tiles, factor = Tiles.of(csr_array(np.eye(4))), kernels.zeros(3, 16)
+    with pytest.raises(ValueError, match="do not suit"):
+        kernels.add_numerator(tiles, factor, factor, factor)
+
+
+def test_a_factor_never_sinks_to_where_products_are_denormal():
+    factor = Factor.random((0,), range(4), 5, 1.0)
+    least = factor.updated(factor.blank() + np.float32(1e-30), factor.sums).values[:, :5].min()
+    assert least * least > np.finfo(np.float32).tiny
