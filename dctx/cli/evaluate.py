@@ -30,11 +30,13 @@ def evaluate(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Score models, by default all that the workspace holds, on a lexical substitution gold set."""
-    space = dctx.open(workspace)
+    from dctx.evaluation import lexsub
+    from dctx.workspace.folder import Folder
+    from dctx.workspace.pointer import Pointer
+
+    snapshot = Pointer.read(Folder.at(workspace)).published
     with dctx.Client(scheduler, workers=workers, memory=memory) as client:
-        scores = client.evaluate(
-            space, items, gold, candidates=candidates, mapping=mapping, models=models or (), out=out
-        )
+        scores = lexsub.evaluate(client.dask, snapshot, items, gold, candidates, models, out, mapping=mapping)
     print(json.dumps(scores) if as_json else score_table(scores))
 
 

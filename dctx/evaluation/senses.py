@@ -14,7 +14,7 @@ from dctx.corpus.queries import Query
 from dctx.errors import DctxError, QueryError
 from dctx.evaluation.files import Location, attribute, parse_xml, read_text
 from dctx.evaluation.scoring import number
-from dctx.evaluation.vectors import agreement, alone, correlation, cosine, unit, unit_vector
+from dctx.evaluation.vectors import agreement, correlation, cosine, unit, unit_vector
 from dctx.evaluation.wordnet import Sense, WordNet
 from dctx.models.base import Model, ModelSpec
 from dctx.models.batch import parse_queries
@@ -128,7 +128,7 @@ def sense_vector(model: Model, sense: Sense) -> csr_array | None:
     """The centroid of the synset's words, plus a tenth of the centroid of its hypernyms' words."""
     terms = []
     for words, weight in ((sense.synonyms, 1.0), (sense.hypernyms, HYPERNYM_WEIGHT)):
-        vectors = [unit_vector(model, alone(word, model.pos)) for word in words]
+        vectors = [unit_vector(model, Occurrence.alone(word, model.pos)) for word in words]
         known = [vector for vector in vectors if vector is not None]
         terms += [vector * (weight / len(known)) for vector in known]
     return unit(sum(terms[1:], terms[0])) if terms else None

@@ -5,15 +5,11 @@ import pandas as pd
 from scipy.sparse import csr_array
 from scipy.stats import spearmanr
 
-from dctx.corpus.inventory import PARTS_OF_SPEECH, Pos
+from dctx.corpus.inventory import Pos
 from dctx.corpus.occurrence import Link, Occurrence
 from dctx.errors import QueryError
 from dctx.evaluation.scoring import number
 from dctx.models.base import Model
-
-
-def alone(word: str, pos: str) -> Occurrence:
-    return Occurrence(word, pos, (), 0, (word,), (word,), (Pos(PARTS_OF_SPEECH.index(pos)),))
 
 
 def verb_with(verb: str, relation: str, noun: str) -> Occurrence:
