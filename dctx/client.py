@@ -11,6 +11,7 @@ from dctx.cluster import connect
 from dctx.config import Config
 from dctx.errors import DctxError, did_you_mean
 from dctx.pipeline import STAGES, Request, build
+from dctx.preflight import check_for_answering
 from dctx.space import Space, checked_top
 from dctx.space import open as open_space
 from dctx.workspace.folder import Folder
@@ -27,13 +28,18 @@ class Client:
 
     `scheduler` is an address, a Dask cluster object or a `distributed.Client`. Without one, and without
     `DASK_SCHEDULER_ADDRESS`, a local cluster of `workers` processes with `memory` each starts on first
-    use. Closing the client stops only what it started.
+    use. Closing the client stops only what it started. TLS follows Dask's settings, or `security`.
     """
 
     def __init__(
-        self, scheduler: Any = None, *, workers: int | None = None, memory: str | int | None = None
+        self,
+        scheduler: Any = None,
+        *,
+        workers: int | None = None,
+        memory: str | int | None = None,
+        security: distributed.Security | None = None,
     ) -> None:
-        self._cluster_options = (scheduler, workers, memory)
+        self._cluster_options = (scheduler, workers, memory, security)
         self._cluster: distributed.Client | None = None
         self._started = ExitStack()
 
@@ -93,7 +99,10 @@ class Client:
         """
         from dctx.contextualize import contextualize
 
-        return contextualize(lambda: self.dask, _snapshot_of(space), items, model, checked_top(top), vectors)
+        snapshot = _snapshot_of(space)
+        return contextualize(
+            lambda: self._ready_for(snapshot), snapshot, items, model, checked_top(top), vectors
+        )
 
     def evaluate(
         self,
@@ -111,7 +120,14 @@ class Client:
         """
         from dctx.evaluation.lexsub import evaluate
 
-        return evaluate(self.dask, _snapshot_of(space), items, gold, candidates, _listed(models) or None, out)
+        snapshot = _snapshot_of(space)
+        return evaluate(
+            self._ready_for(snapshot), snapshot, items, gold, candidates, _listed(models) or None, out
+        )
+
+    def _ready_for(self, snapshot: Snapshot) -> distributed.Client:
+        check_for_answering(self.dask, snapshot)
+        return self.dask
 
 
 def _snapshot_of(space: Space | Location) -> Snapshot:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import dask
 from dask.system import CPU_COUNT
 from dask.utils import format_bytes, parse_bytes
-from distributed import Client, LocalCluster, Nanny
+from distributed import Client, LocalCluster, Nanny, Security
 from distributed.system import MEMORY_LIMIT
 
 from dctx.errors import DctxError
@@ -19,18 +19,24 @@ log = logging.getLogger("dctx")
 LEAST_MEMORY = parse_bytes("500MB")
 COMFORTABLE_MEMORY = parse_bytes("2GB")
 
-LOCAL_CONFIG = {
+WORKER_ENVIRONMENT = {
     # Dask's own value makes the allocator return every temporary array, and fault it in again.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**27,
-    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
-    "distributed.nanny.pre-spawn-environ.NUMBA_NUM_THREADS": 1,
+    "MALLOC_TRIM_THRESHOLD_": 2**27,
+    "MALLOC_MMAP_THRESHOLD_": 2**25,
+    # Dask's threads fill the cores already.
+    **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), 1),
+}
+LOCAL_CONFIG = {
+    **{f"distributed.nanny.pre-spawn-environ.{name}": value for name, value in WORKER_ENVIRONMENT.items()},
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
 }
 
 
 @contextmanager
-def connect(scheduler: Any, workers: int | None, memory: str | int | None) -> Iterator[Client]:
+def connect(
+    scheduler: Any, workers: int | None, memory: str | int | None, security: Security | None = None
+) -> Iterator[Client]:
     """A client of `scheduler` (an address, a cluster or a client), or else of a new local cluster."""
     if scheduler is not None and (workers or memory):
         raise DctxError("Workers and memory size a local cluster. Leave them out when you name a scheduler.")
@@ -40,20 +46,36 @@ def connect(scheduler: Any, workers: int | None, memory: str | int | None) -> It
         if isinstance(scheduler, Client):
             yield scheduler
         else:
-            cluster = stack.enter_context(_local_cluster(workers, memory)) if scheduler is None else scheduler
-            yield stack.enter_context(_client_of(cluster))
+            if scheduler is None:
+                scheduler = stack.enter_context(_local_cluster(workers, memory, security))
+            yield stack.enter_context(_client_of(scheduler, security))
 
 
-def _client_of(cluster: Any) -> Client:
+def _client_of(scheduler: Any, security: Security | None) -> Client:
+    address = scheduler if isinstance(scheduler, str) else getattr(scheduler, "scheduler_address", None)
+    if not isinstance(address, str):
+        raise DctxError(
+            f"A scheduler is an address, a Dask cluster or a Dask client, not a {type(scheduler).__name__}."
+        )
+    if scheduler is address and address.startswith("tls://") and not (security or Security()).tls_ca_file:
+        raise DctxError(
+            f"{address} needs certificates. Set DASK_DISTRIBUTED__COMM__TLS__CA_FILE, and likewise "
+            "TLS__CLIENT__CERT and TLS__CLIENT__KEY, or pass the client a distributed.Security."
+        )
     try:
-        return Client(cluster)
-    except (OSError, ValueError) as error:
-        raise DctxError(f"Cannot reach the Dask scheduler at {cluster}: {error}") from error
+        return Client(scheduler, security=security)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise DctxError(
+            f"Cannot reach the Dask scheduler at {address} ({error}). Check that it runs, and that the "
+            "address and any TLS certificates are its own."
+        ) from error
 
 
 @contextmanager
-def _local_cluster(workers: int | None, memory: str | int | None) -> Iterator[LocalCluster]:
-    limit = _memory_limit(memory) if memory else None
+def _local_cluster(
+    workers: int | None, memory: str | int | None, security: Security | None
+) -> Iterator[LocalCluster]:
+    limit = memory_limit(memory) if memory else None
     if workers is None:
         workers = max(1, min(CPU_COUNT, MEMORY_LIMIT // (limit or COMFORTABLE_MEMORY)))
     if workers < 1:
@@ -66,6 +88,7 @@ def _local_cluster(workers: int | None, memory: str | int | None) -> Iterator[Lo
             threads_per_worker=1,
             memory_limit=limit,
             worker_class=_Nanny,
+            security=security,
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
             silence_logs=logging.CRITICAL,
@@ -77,7 +100,8 @@ def _local_cluster(workers: int | None, memory: str | int | None) -> Iterator[Lo
         yield cluster
 
 
-def _memory_limit(memory: str | int) -> int:
+def memory_limit(memory: str | int) -> int:
+    """A worker's memory in bytes."""
     try:
         limit = parse_bytes(memory)
     except ValueError:

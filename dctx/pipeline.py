@@ -16,6 +16,7 @@ from dctx.errors import DctxError
 from dctx.models.base import Resource
 from dctx.models.latent import FACTORS
 from dctx.models.registry import specs_named
+from dctx.preflight import check_for_building
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.folder import Folder
 from dctx.workspace.snapshot import Snapshot
@@ -60,6 +61,7 @@ def build(request: Request, connect: Callable[[], Client]) -> Snapshot:
         settings = request.settings(writer.pointer.draft)
         draft = replace(writer.pointer.draft, settings=settings.model_dump(mode="json"))
         cluster = connect()
+        check_for_building(cluster, request.root)
         for step in _steps(request, settings):
             started = time.monotonic()
             draft = draft.with_artifact(step.name, step.build(cluster, draft))

@@ -1,14 +1,16 @@
 """A folder on any fsspec file system, whose files appear whole or not at all."""
 
 import errno
+import glob
 import json
 import os
 import uuid
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import fsspec
 import pyarrow as pa
@@ -16,7 +18,10 @@ import pyarrow.parquet as pq
 from fsspec.implementations.local import LocalFileSystem
 
 from dctx.errors import DamagedFileError, DctxError
+from dctx.workspace.cache import read_through_cache
+from dctx.workspace.remote import check_reachable, patiently, refuse_credentials, s3_answer
 
+Result = TypeVar("Result")
 FACTS_KEY = b"dctx"
 PARTIAL_SUFFIX = ".partial"
 
@@ -29,9 +34,15 @@ class Folder:
 
     @staticmethod
     def at(location: str | os.PathLike[str]) -> "Folder":
-        """The folder at a URL or a path, made absolute so that workers agree on it."""
+        """The folder at a path, made absolute so that workers agree on it, or at a URL that answers."""
         text = os.fspath(location)
-        return Folder(text.rstrip("/") if "://" in text else str(Path(text).expanduser().absolute()))
+        if "://" not in text:
+            return Folder(str(Path(text).expanduser().absolute()))
+        refuse_credentials(text)
+        if glob.has_magic(text):  # fsspec would delete whatever the pattern matches
+            raise DctxError(f"{text} is a pattern. Name a folder without *, ? or [ in its URL.")
+        check_reachable(text)
+        return Folder(text.rstrip("/"))
 
     def __truediv__(self, name: str) -> "Folder":
         return Folder(f"{self.url}/{name}")
@@ -47,46 +58,36 @@ class Folder:
 
     def size(self, name: str) -> int | None:
         """The size in bytes, or None where there is no such file."""
-        filesystem, path = self.locate(name)
         try:
-            return int(filesystem.size(path))
+            return int(self._do(name, lambda filesystem, path: filesystem.size(path)))
         except FileNotFoundError:
             return None
 
     def names(self) -> list[str]:
         """What is directly inside. A bucket's listing can lag, so no result may depend on this."""
-        filesystem, path = self.locate()
         try:
-            return sorted(entry.rstrip("/").rpartition("/")[2] for entry in filesystem.ls(path, detail=False))
+            entries = self._do("", lambda filesystem, path: filesystem.ls(path, detail=False))
         except FileNotFoundError:
             return []
+        return sorted(entry.rstrip("/").rpartition("/")[2] for entry in entries)
 
     def remove(self, name: str = "") -> None:
         """Delete a file or a subfolder, or with no name this folder, if it is there."""
-        filesystem, path = self.locate(name)
         with suppress(FileNotFoundError):
-            filesystem.rm(path, recursive=True)
+            self._do(name, lambda filesystem, path: filesystem.rm(path, recursive=True))
 
     def read_bytes(self, name: str) -> bytes:
-        filesystem, path = self.locate(name)
-        return bytes(filesystem.cat_file(path))
+        return bytes(self._do(name, lambda filesystem, path: filesystem.cat_file(path)))
 
     def write_bytes(self, name: str, data: bytes | memoryview) -> None:
-        filesystem, path = self.locate(name)
         with self._explaining_full_disk(name):
-            if isinstance(filesystem, LocalFileSystem):
-                _replace_file(Path(path), data)
-            else:
-                filesystem.pipe_file(path, bytes(data))
+            self._do(name, lambda filesystem, path: _replace_file(filesystem, path, data))
 
     def create(self, name: str, data: bytes) -> bool:
         """Write a file only if there is none, and say whether this call was the one that did."""
-        filesystem, path = self.locate(name)
-        if isinstance(filesystem, LocalFileSystem):
-            filesystem.makedirs(Path(path).parent, exist_ok=True)
         try:
-            with self._explaining_full_disk(name), filesystem.open(path, "xb") as file:
-                file.write(data)
+            with self._explaining_full_disk(name):
+                self._do(name, lambda filesystem, path: _create_file(filesystem, path, data))
         except FileExistsError:
             return False
         return True
@@ -121,10 +122,11 @@ class Folder:
         self, name: str, columns: Sequence[str] | None = None, row_groups: Sequence[int] | None = None
     ) -> pa.Table:
         """Read Parquet. A missing, truncated or corrupt file is an error that names it."""
-        with self._parquet(name) as file:
-            if row_groups is None:
-                return file.read(columns, use_threads=False)
-            return file.read_row_groups(row_groups, columns, use_threads=False)
+        if row_groups is None:
+            return self._read_parquet(name, lambda file: file.read(columns, use_threads=False), whole=True)
+        return self._read_parquet(
+            name, lambda file: file.read_row_groups(row_groups, columns, use_threads=False), whole=False
+        )
 
     def facts(self, name: str) -> dict[str, Any] | None:
         """The facts written with a table, or None if it has yet to be written whole.
@@ -132,17 +134,32 @@ class Folder:
         A task asks this first, and so does nothing when a rerun finds its output in place.
         """
         try:
-            with self._parquet(name) as file:
-                return dict(json.loads(file.metadata.metadata[FACTS_KEY]))
+            return self._read_parquet(
+                name, lambda file: dict(json.loads(file.metadata.metadata[FACTS_KEY])), whole=False
+            )
         except DamagedFileError:
             return None
 
-    @contextmanager
-    def _parquet(self, name: str) -> Iterator[pq.ParquetFile]:
-        filesystem, path = self.locate(name)
-        local = isinstance(filesystem, LocalFileSystem)
-        with self._explaining_damage(name), pa.OSFile(path) if local else filesystem.open(path) as source:
-            yield pq.ParquetFile(source, page_checksum_verification=True)
+    def _do(self, name: str, operation: Callable[[fsspec.AbstractFileSystem, str], Result]) -> Result:
+        if "://" not in self.url:
+            return operation(*self.locate(name))
+        return patiently(f"{self.url}/{name}", lambda: operation(*self.locate(name)))
+
+    def _read_parquet(self, name: str, read: Callable[[pq.ParquetFile], Result], *, whole: bool) -> Result:
+        """A remote file that is needed `whole` is cached. Of any other, only the parts read are fetched."""
+
+        def parse(source: Any) -> Result:
+            return read(pq.ParquetFile(source, page_checksum_verification=True))
+
+        def fetch(filesystem: fsspec.AbstractFileSystem, path: str) -> Result:
+            local = isinstance(filesystem, LocalFileSystem)
+            if whole and not local:
+                return read_through_cache(filesystem, path, parse)
+            with pa.OSFile(path) if local else filesystem.open(path, cache_type="none") as source:
+                return parse(source)
+
+        with self._explaining_damage(name):
+            return self._do(name, fetch)
 
     @contextmanager
     def _explaining_damage(self, name: str) -> Iterator[None]:
@@ -172,7 +189,28 @@ class Folder:
             ) from error
 
 
-def _replace_file(path: Path, data: bytes | memoryview) -> None:
+def _create_file(filesystem: fsspec.AbstractFileSystem, path: str, data: bytes) -> None:
+    if isinstance(filesystem, LocalFileSystem):
+        filesystem.makedirs(Path(path).parent, exist_ok=True)
+        with filesystem.open(path, "xb") as file:
+            file.write(data)
+        return
+    try:
+        filesystem.pipe_file(path, data, mode="create")
+    except OSError as error:
+        if s3_answer(error)[0] == HTTPStatus.PRECONDITION_FAILED:  # s3fs knows only Amazon's wording of it
+            raise FileExistsError(path) from None
+        raise
+
+
+def _replace_file(filesystem: fsspec.AbstractFileSystem, path: str, data: bytes | memoryview) -> None:
+    if isinstance(filesystem, LocalFileSystem):
+        _replace_local_file(Path(path), data)
+    else:
+        filesystem.pipe_file(path, bytes(data))
+
+
+def _replace_local_file(path: Path, data: bytes | memoryview) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f"{path.name}.{uuid.uuid4().hex[:8]}{PARTIAL_SUFFIX}")
     try:

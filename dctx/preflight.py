@@ -1,0 +1,89 @@
+"""Before any work on a cluster: do its processes run this dctx, and see this workspace?"""
+
+import hashlib
+import importlib.metadata
+import uuid
+from pathlib import Path
+
+from distributed import Client, LocalCluster
+
+from dctx.corpus.pipelines import find_pipeline, pipeline_for, pipeline_version
+from dctx.environment import count_from
+from dctx.errors import DctxError
+from dctx.workers import ask_workers, await_workers
+from dctx.workspace.folder import Folder
+from dctx.workspace.pointer import POINTER
+from dctx.workspace.snapshot import Snapshot
+
+SAME_INSTALLATION = "Install the same dctx everywhere, or use one image, and restart them."
+
+
+def check_for_building(cluster: Client, root: Folder) -> None:
+    """Every worker must see this very folder, and not one of the same name, and be able to write to it."""
+    if _check_processes(cluster, root):
+        probe = f"probe-{uuid.uuid4().hex}"
+        root.write_bytes(probe, b"")
+        try:
+            _check_workspace(cluster, root, probe, write=True)
+        finally:
+            root.remove(probe)
+
+
+def check_for_answering(cluster: Client, snapshot: Snapshot) -> None:
+    """Workers need a spaCy pipeline only for raw text, but one that they have must be the driver's."""
+    if _check_processes(cluster, snapshot.root):
+        _check_workspace(cluster, snapshot.root, POINTER, write=False)
+        reading = snapshot.settings["corpus"]
+        pipeline = pipeline_for(reading["language"], reading["pipeline"])
+        own = pipeline_version(pipeline) if find_pipeline(pipeline) else None
+        for address, theirs in ask_workers(cluster, pipeline_version, pipeline).items() if own else ():
+            if isinstance(theirs, str) and theirs != own:
+                raise DctxError(
+                    f"The worker {address} has the spaCy pipeline {theirs}, but this process {own}. "
+                    "Install the same one everywhere."
+                )
+
+
+def installation() -> str:
+    """The version, and a digest of the code, since two checkouts can share a version."""
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    digest = hashlib.sha256("".join(source.read_text("utf-8") for source in sources).encode())
+    return f"dctx {importlib.metadata.version('dctx')} (code {digest.hexdigest()[:8]})"
+
+
+def _check_processes(cluster: Client, root: Folder) -> bool:
+    """Wait for workers and compare their code with ours. Says whether they could differ in other ways."""
+    if isinstance(cluster.cluster, LocalCluster) and root.is_local:
+        await_workers(cluster)
+        return False
+    await_workers(cluster, count_from("DCTX_MIN_WORKERS", "1"))
+    own = installation()
+    answers = {f"worker {address}": answer for address, answer in ask_workers(cluster, installation).items()}
+    try:
+        answers["scheduler"] = cluster.run_on_scheduler(installation)  # it unpickles every task
+    except (ImportError, AttributeError) as error:
+        answers["scheduler"] = error
+    for process, theirs in answers.items():
+        if theirs != own:
+            has = theirs if isinstance(theirs, str) else f"no dctx, or another version ({theirs})"
+            raise DctxError(f"The {process} has {has}, but this process has {own}. {SAME_INSTALLATION}")
+    return True
+
+
+def _check_workspace(cluster: Client, root: Folder, name: str, *, write: bool) -> None:
+    for address, answer in ask_workers(cluster, _finds, root.url, name, write).items():
+        if isinstance(answer, Exception):
+            raise DctxError(f"The worker {address} cannot use the workspace. {answer}")
+        if not answer:
+            raise DctxError(
+                f"The worker {address} does not see the workspace {root.url}. Put it in a bucket, "
+                "or on a disk that every worker mounts at the same path."
+            )
+
+
+def _finds(url: str, name: str, write: bool) -> bool:
+    root = Folder.at(url)
+    found = root.size(name) is not None
+    if found and write:
+        root.write_bytes(name, b"")
+    return found
