@@ -1,31 +1,79 @@
 """Every model, by name."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+import inspect
+import os
+import re
+import runpy
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TypeVar
 
 from dctx.errors import DctxError, did_you_mean
-from dctx.models import chance, latent, vector_dep
+from dctx.models import chance, dinu_lapata, erk_pado, exemplar, latent, mitchell_lapata, thater, vector_dep
 from dctx.models.base import Model, ModelSpec
 from dctx.workspace.snapshot import Snapshot
 
-SPECS = {spec.name: spec for family in (latent, vector_dep, chance) for spec in family.SPECS}
+FAMILIES = (latent, vector_dep, chance, mitchell_lapata, erk_pado, exemplar, thater, dinu_lapata)
+SPECS = {spec.name: spec for family in FAMILIES for spec in family.SPECS}
 BEST_FIRST = ("fused", "nmf-combined", "vector-dep")
+MODEL_FILES = "DCTX_MODELS"
+
+OwnModel = TypeVar("OwnModel", bound=type[Model])
+_own: dict[str, ModelSpec] = {}
+
+
+def register_model(name: str) -> Callable[[OwnModel], OwnModel]:
+    """A decorator that makes a subclass of `dctx.Model` usable as `name`, on the cluster too.
+
+    The `dctx` command first runs the Python files that the environment variable DCTX_MODELS lists.
+    """
+    # The name becomes that of result files.
+    if not isinstance(name, str) or not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
+        raise DctxError(
+            f'A model is named with a-z, 0-9, _ and -, as in @register_model("mine"), not {name!r}.'
+        )
+    if name in SPECS or name == "all":
+        raise DctxError(f"The model name {name!r} is taken by dctx. Choose another.")
+
+    def register(model: OwnModel) -> OwnModel:
+        if not (inspect.isclass(model) and issubclass(model, Model)) or inspect.isabstract(model):
+            raise DctxError(f"The model {name!r} must be a subclass of dctx.Model that defines `score`.")
+        _own[name] = ModelSpec(name, (model.__doc__ or "Your own model").strip().partition("\n")[0], model)
+        return model
+
+    return register
+
+
+def all_specs() -> dict[str, ModelSpec]:
+    """The models of dctx, and the user's own. Workers know only the first, so tasks are sent a spec."""
+    for file in filter(None, os.environ.get(MODEL_FILES, "").split(os.pathsep)):
+        _run_once(Path(file).expanduser().absolute())
+    return SPECS | _own
+
+
+@cache
+def _run_once(file: Path) -> None:
+    if not file.is_file():
+        raise DctxError(f"{MODEL_FILES} names {file}, which is no file. List Python files, or unset it.")
+    runpy.run_path(str(file))  # as no importable module, so Dask sends workers its classes whole
 
 
 def spec_named(name: str) -> ModelSpec:
-    if name not in SPECS:
-        raise DctxError(f"There is no model {name!r}. {did_you_mean(name, SPECS)}")
-    return SPECS[name]
+    specs = all_specs()
+    if name not in specs:
+        raise DctxError(f"There is no model {name!r}. {did_you_mean(name, specs)}")
+    return specs[name]
 
 
 def specs_named(names: Iterable[str]) -> list[ModelSpec]:
     """The models with these names, where `all` stands for every one."""
-    expanded = [each for name in names for each in (SPECS if name == "all" else [name])]
+    expanded = [each for name in names for each in (all_specs() if name == "all" else [name])]
     return [spec_named(name) for name in dict.fromkeys(expanded)]
 
 
 def built_models(snapshot: Snapshot) -> list[str]:
-    return [name for name, spec in SPECS.items() if spec.is_built(snapshot)]
+    return [name for name, spec in all_specs().items() if spec.is_built(snapshot)]
 
 
 def built_spec(snapshot: Snapshot, name: str | None) -> ModelSpec:

@@ -8,9 +8,57 @@ from dctx.section import Section
 from dctx.workspace.snapshot import Snapshot
 
 
+class MitchellLapataSettings(Section):
+    target_weight: float = Field(
+        0.8, ge=0, le=1, description="In weighted addition; the context has the rest."
+    )
+    product_weight: float = Field(
+        0.05, ge=0, le=1, description="In the combined model; the target has the rest."
+    )
+    neighbours: int = Field(20, ge=1, description="Kintsch's m: how many of the target's neighbours compete.")
+    nearest: int = Field(1, ge=1, description="Kintsch's k: how many of those are added.")
+
+
+class ErkPadoSettings(Section):
+    cut: int = Field(10, ge=0, description="SELPREF-CUT keeps the fillers seen more often than this.")
+    power: float = Field(20, gt=0, description="The power of SELPREF-POW in the window space.")
+    power_dep: float = Field(30, gt=0, description="The power of SELPREF-POW in the dependency space.")
+
+
+class ExemplarSettings(Section):
+    sample: int = Field(500, ge=1, description="About how many sentences are kept for a frequent word.")
+    context_words: int = Field(20_000, ge=1, description="Most words that an exemplar can hold.")
+    nearest: int = Field(20, ge=1, description="How many exemplars are activated, by number.")
+    percent: float = Field(10, gt=0, le=100, description="How many exemplars are activated, by share.")
+    shortlist: int = Field(100, ge=1, description="Neighbours whose exemplars are activated, to induce.")
+
+
+class ThaterSettings(Section):
+    min_pmi: float = Field(2, ge=0, description="Triples with no more PMI than this, in bits, are dropped.")
+    context_pmi: float = Field(4, ge=0, description="The same for the vectors of the context words.")
+
+
+class DinuLapataSettings(Section):
+    context_words: int = Field(3_000, ge=1, description="Most columns of the matrix that is factorised.")
+    rank: int | None = Field(None, ge=1, description="Latent senses. Unset, it grows with the data, to 200.")
+    iterations: int = Field(50, ge=1, description="How many times each factor is updated.")
+
+
 class ModelSettings(Section):
     build: tuple[str, ...] = Field((), description="Models to build beside the paper's, or `all`.")
     mix: float = Field(0.5, ge=0, le=1, description="The weight of dependency features in `nmf-combined`.")
+    window: int = Field(5, ge=1, le=50, description="Words on either side, in the window space.")
+    context_words: int = Field(
+        2_000, ge=1, description="Most dimensions of the window and dependency spaces."
+    )
+    min_triple_count: int | None = Field(
+        None, ge=1, description="Rarer dependency triples are dropped. Unset, it grows with the corpus."
+    )
+    mitchell_lapata: MitchellLapataSettings = MitchellLapataSettings()
+    erk_pado: ErkPadoSettings = ErkPadoSettings()
+    exemplar: ExemplarSettings = ExemplarSettings()
+    thater: ThaterSettings = ThaterSettings()
+    dinu_lapata: DinuLapataSettings = DinuLapataSettings()
 
     @field_validator("build", mode="before")
     @classmethod
