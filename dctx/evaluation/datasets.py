@@ -11,6 +11,7 @@ from urllib.request import urlopen
 
 from dctx.errors import DctxError, did_you_mean
 from dctx.workspace.folder import Folder
+from dctx.workspace.remote import refuse_credentials
 
 log = logging.getLogger("dctx")
 TIMEOUT_SECONDS = 30
@@ -51,6 +52,7 @@ def dataset_named(name: str) -> Dataset:
 
 def download(dataset: Dataset, root: Folder, mirror: str | None = None) -> Folder:
     """Fetch into `root/NAME` the files that are not there yet. A mirror serves `NAME/FILE`."""
+    refuse_credentials(mirror or "")
     folder = root / dataset.name
     for name, source in dataset.files.items():
         if folder.size(name) is None:

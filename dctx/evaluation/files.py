@@ -5,11 +5,14 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from pathlib import Path
 
 import fsspec
 from lxml import etree
 
 from dctx.errors import DctxError
+from dctx.workspace.folder import Folder
+from dctx.workspace.remote import explaining_storage, refuse_credentials
 
 log = logging.getLogger("dctx")
 Location = str | os.PathLike[str]
@@ -22,8 +25,9 @@ _SPLIT_REFERENCE = re.compile(r"(&#\d+) ;")
 
 def read_text(location: Location) -> str:
     """A file's text, with composed accents and plain line ends. Published sets hold stray bytes."""
+    refuse_credentials(url := os.fspath(location))  # every message about the file shows it
     try:
-        with fsspec.open(os.fspath(location), compression="infer", expand=False) as file:
+        with explaining_storage(url), fsspec.open(url, compression="infer", expand=False) as file:
             data = file.read(LARGEST_FILE + 1)
     except FileNotFoundError as error:
         raise DctxError(f"There is no file {location}. `dctx datasets` lists the public sets.") from error
@@ -39,6 +43,17 @@ def read_text(location: Location) -> str:
     if replaced := text.count("\ufffd") - data.count("\ufffd".encode()):
         log.warning("%s: replaced %d byte(s) that are not UTF-8.", location, replaced)
     return unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text))
+
+
+def output_folder(location: Location) -> Folder:
+    """Made now, so that a bad name is refused before the work and not after it."""
+    folder = Folder.at(location)
+    try:
+        if folder.is_local:
+            Path(folder.locate()[1]).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise DctxError(f"Cannot make the folder {location}: {error.strerror}. Name another.") from error
+    return folder
 
 
 def filled_lines(text: str) -> Iterator[tuple[int, str]]:

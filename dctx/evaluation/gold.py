@@ -53,10 +53,12 @@ def read_gold(location: Location) -> list[Judgement]:
     """Lines such as `bright.a 1 :: intelligent 3;clever 3;`."""
     judgements: dict[tuple[str, str], Judgement] = {}
     for number, line in filled_lines(read_text(location)):
-        match = _ITEM_LINE.fullmatch(line)
-        entries = [entry.rpartition(" ") for entry in entries_of(match["entries"])] if match else []
-        if not match or not all(word and count.isdecimal() for word, _, count in entries):
+        if not (match := _ITEM_LINE.fullmatch(line)):
             raise malformed(location, number, line, "a gold line such as 'bright.a 1 :: clever 3;smart 1;'")
+        entries = [entry.rpartition(" ") for entry in entries_of(match["entries"])]
+        for word, space, count in entries:
+            if not (word and count.isdecimal()):
+                raise malformed(location, number, word + space + count, "a substitute and its count")
         name = match["key"].strip(), match["id"]
         if name in judgements:
             raise DctxError(f"{location}, line {number}: {' '.join(name)} has a line already. Keep one.")

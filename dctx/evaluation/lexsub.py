@@ -8,11 +8,10 @@ import pyarrow as pa
 
 from dctx.evaluation.answer_files import write_answers
 from dctx.evaluation.cases import load_cases
-from dctx.evaluation.files import Location
+from dctx.evaluation.files import Location, output_folder
 from dctx.evaluation.scoring import BASELINE, Case, score_cases, summarise
 from dctx.models.batch import report_known_features
 from dctx.models.registry import built_models, built_spec
-from dctx.workspace.folder import Folder
 from dctx.workspace.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -32,12 +31,12 @@ def evaluate(
 ) -> dict[str, dict[str, Any]]:
     """Each model's scores, times 100. `out` gets them as scores.json, with the answers behind them."""
     names = chosen_models(snapshot, models)
+    folder = None if out is None else output_folder(out)
     cases = load_cases(cluster, snapshot, items, gold, candidates, mapping)
     scores, table = evaluate_cases(cluster, snapshot, cases, names)
     first = table[table["model"] == names[0]]
     report_known_features(first["known_features"].sum(), first["features"].sum())
-    if out is not None:
-        folder = Folder.at(out)
+    if folder:
         write_answers(folder, table)
         folder.write_table("items.parquet", pa.Table.from_pandas(table, preserve_index=False))
         folder.write_json("scores.json", scores)

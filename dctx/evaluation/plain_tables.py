@@ -7,12 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from dctx.errors import DctxError
+from dctx.corpus.queries import Query
+from dctx.errors import DctxError, QueryError
 from dctx.evaluation.files import Location, read_text
 from dctx.evaluation.gold import Judgement, tally
 from dctx.evaluation.items import Item, distinct
 from dctx.items import read_items
 from dctx.tables import find_column, is_blank, read_table, suffix_of
+from dctx.workspace.remote import refuse_credentials
 
 ID = ("id", "item_id")
 SUBSTITUTES = ("substitutes", "gold", "substitute")
@@ -24,7 +26,8 @@ _COUNTED = re.compile(r"(?P<word>.+?)(?:[\s:]+(?P<count>\d+))?")
 
 def is_table(location: Location) -> bool:
     """By its name, save that Melamud's layout and gold lines may be called .tsv too."""
-    suffix = suffix_of(os.fspath(location))
+    refuse_credentials(url := os.fspath(location))
+    suffix = suffix_of(url)
     return suffix in _SUFFIXES and not (suffix == ".tsv" and _LINE_FORMAT.match(read_text(location)))
 
 
@@ -32,9 +35,7 @@ def read_item_table(location: Location) -> list[Item]:
     """The columns are those of a batch. Rows that repeat an item, one for each substitute, count once."""
     found = read_items(location)
     rows = zip(_ids(found.table, location), found.queries, found.candidates, strict=True)
-    items = {
-        (item_id, repr(query)): Item("", item_id, query, candidates) for item_id, query, candidates in rows
-    }
+    items = {(item_id, _words(query)): Item("", item_id, query, listed) for item_id, query, listed in rows}
     return distinct(list(items.values()), location)
 
 
@@ -54,6 +55,12 @@ def read_gold_table(location: Location) -> list[Judgement]:
             (unicodedata.normalize("NFC", word), count) for word, count in found
         )
     return [Judgement("", item_id, tally(found)) for item_id, found in entries.items()]
+
+
+def _words(query: Query | QueryError) -> tuple[str, ...]:
+    if isinstance(query, QueryError):
+        return ()
+    return (*query.text[: query.start].split(), "*", *query.text[query.start :].split())
 
 
 def _ids(table: pd.DataFrame, location: Location) -> list[str]:

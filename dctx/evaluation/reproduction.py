@@ -12,7 +12,7 @@ from dctx.corpus.inventory import PARTS_OF_SPEECH
 from dctx.errors import DctxError, import_extra
 from dctx.evaluation import ratings, senses
 from dctx.evaluation.cases import load_cases
-from dctx.evaluation.files import Location
+from dctx.evaluation.files import Location, output_folder
 from dctx.evaluation.lexsub import chosen_models, evaluate_cases
 from dctx.evaluation.scoring import BASELINE
 from dctx.evaluation.subsets import SUBSETS, subset
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from distributed import Client
 
 log = logging.getLogger("dctx")
+FRENCH_MODELS = ("dinu-lapata",)
+"""What the paper's French tables need, beyond the models that every workspace holds."""
 FILES = {
     "semeval2007": ("lst_all.xml", "lst_all.gold"),
     "mitchell-lapata": ("mitchell_lapata_acl08.txt",),
@@ -38,6 +40,7 @@ class Reproduction:
 
     gold: Location
     """A folder with a subfolder for each set, as `dctx datasets` leaves it."""
+    out: Location
     wordnet: Location | None = None
     results: dict[str, Any] = field(default_factory=lambda: {"corpora": {}, "skipped": {}}, init=False)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict, init=False)
@@ -62,6 +65,7 @@ class Reproduction:
                 raise
             if self.files.pop("wssim", None):
                 self._skip("wssim", str(error))
+        self.folder = output_folder(self.out)
 
     def run_english(self, cluster: "Client", snapshot: Snapshot, models: Sequence[str] | None = None) -> None:
         names = self._begin("english", snapshot, models)
@@ -79,13 +83,13 @@ class Reproduction:
             cases = load_cases(cluster, snapshot, items, gold, mapping=mapping)
             self.results["semdis"], self.tables["semdis"] = evaluate_cases(cluster, snapshot, cases, names)
 
-    def write(self, out: Location) -> str:
+    def write(self) -> str:
         """Write results.json, a Parquet table for each experiment, and the page; return its address."""
         from dctx.evaluation.report.page import render  # needs matplotlib
 
         if "french" not in self.results["corpora"]:
             self._skip("semdis2014", "It needs a French workspace.")
-        folder = Folder.at(out)
+        folder = self.folder
         folder.write_json("results.json", self.results)
         for name, table in self.tables.items():
             folder.write_table(f"{name}.parquet", pa.Table.from_pandas(table, preserve_index=False))

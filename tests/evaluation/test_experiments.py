@@ -51,10 +51,10 @@ def report(cluster, snapshot, demo_workspace, tmp_path_factory):
         (gold / name).mkdir()
         for file, text in zip(FILES[name], texts, strict=True):
             (gold / name / file).write_text(text)
-    reproduction = Reproduction(gold)
+    reproduction = Reproduction(gold, out)
     reproduction.run_english(cluster, snapshot, ["nmf-dep", "random"])
     reproduction.run_french(cluster, snapshot, ["nmf-context"])
-    reproduction.write(out)
+    reproduction.write()
     return out
 
 
@@ -128,7 +128,7 @@ def test_the_items_that_a_model_helps_and_hurts_most():
 
 def test_a_folder_without_any_set(tmp_path):
     with pytest.raises(DctxError, match="dctx datasets all"):
-        Reproduction(tmp_path)
+        Reproduction(tmp_path, tmp_path)
 
 
 def test_wordnet_senses(wordnet):

@@ -125,6 +125,11 @@ def test_files_of_different_sets(cluster, snapshot, items, tmp_path):
         evaluate(cluster, snapshot, items, written(tmp_path / "gold", "bright.a 1 :: clever 2"))
 
 
+def test_an_output_folder_that_is_a_file(cluster, snapshot, items, gold):
+    with pytest.raises(DctxError, match="Cannot make the folder"):
+        evaluate(cluster, snapshot, items, gold, out=gold)
+
+
 def test_a_misspelt_model(cluster, snapshot, items, gold):
     with pytest.raises(DctxError, match="Did you mean 'nmf-dep'"):
         evaluate(cluster, snapshot, items, gold, models=["nmf_dep"])
