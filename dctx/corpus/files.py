@@ -170,18 +170,21 @@ def find_files(location: str | os.PathLike[str]) -> tuple[list[CorpusFile], str 
             raise DctxError(f"{given} is a pipe or a device, but a corpus is read twice. Save it as a file.")
         else:
             raise FileNotFoundError(path)
-        found = {name: info for match in matches for name, info in _walk(filesystem, match)}
+        found = {name: info for match in matches for name, info in _walk(filesystem, match, set())}
     prefix = re.match(r"[^/]*://([^/]*@[^/]*)?|", url)[0]  # type: ignore[index]
     return [_describe(prefix + name, found[name]) for name in sorted(found)], prefix + folder
 
 
-def _walk(filesystem: fsspec.AbstractFileSystem, path: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    for name, info in filesystem.find(path, detail=True).items():
-        info = filesystem.info(name) if info.get("islink") or not info else info
-        if info["type"] == "directory":  # a link to a folder, which `find` does not follow
-            if not Path(name).parent.resolve().is_relative_to(Path(name).resolve()):
-                yield from _walk(filesystem, f"{name}/")
-        elif info["type"] == "file":
+def _walk(filesystem: fsspec.AbstractFileSystem, path: str, seen: set[Path]) -> Iterator[tuple[str, Any]]:
+    """As `find`, but through symbolic links, to each folder once."""
+    seen.add(Path(path).resolve())
+    for name, info in sorted(filesystem.find(path, detail=True).items()):
+        if info.get("islink") and filesystem.isdir(name):
+            if not any(map(Path(name).resolve().is_relative_to, seen)):
+                yield from _walk(filesystem, f"{name}/", seen)
+        elif not info or (info.get("islink") and filesystem.exists(name)):
+            yield name, filesystem.info(name)
+        elif info["type"] == "file" or info.get("islink"):  # a broken link is named when it is opened
             yield name, info
 
 

@@ -72,8 +72,9 @@ def _refuse_binary(file: CorpusFile, start: bytes, settings: CorpusSettings) -> 
         return
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):
         raise DctxError(f"{file.name} is UTF-16 text. Pass --encoding utf-16, or save it as UTF-8.")
-    # Web text holds a few control characters; compressed or packed data has one byte in ten.
-    if not settings.format and len(re.findall(rb"[\x00-\x08\x0e-\x1a]", start)) > 1 + len(start) / 40:
+    # Web text holds a few control characters; other data has many, and of many kinds.
+    controls = re.findall(rb"[\x00-\x08\x0e-\x1a]", start)
+    if len(controls) > 1 + len(start) / 40 and (b"\0" in controls or len(set(controls)) > 3):
         raise NotACorpusError(f"{file.name} is a binary file. Convert it to text, or name its --encoding.")
 
 
@@ -81,17 +82,17 @@ def _format(file: CorpusFile, lines: list[str], settings: CorpusSettings) -> str
     if not lines:
         return "text"
     named = _BY_SUFFIX.get(file.suffix)
-    rows = [line.rstrip().split("\t") for line in lines if not _TAG.match(line.rstrip())]
+    rows = _rows(lines)
     tabbed = [row for row in rows if not row[0].startswith("#")]
     if settings.columns and named not in ("conllu", "jsonl", "csv"):
         return "vertical"
     if named in (None, "tsv") and _most([_is_conll_row(row) for row in tabbed]):
         return "conllu"
-    if named:
+    if named and not (named == "tsv" and _has_sentence_tags(lines)):
         return named
     if lines[0].startswith("CURRENT URL "):
         return "ukwac"
-    one_word = [len(row[0].split()) <= 1 for row in rows]
+    one_word = [len(row[0].split()) == 1 for row in rows]
     if _most(one_word) and (_has_sentence_tags(lines) or _most([len(row) > 1 for row in rows])):
         short = _most([len(" ".join(row).split()) <= len(row) + 1 for row in rows])
         return "vertical" if short else "tsv"
@@ -108,6 +109,12 @@ def _format(file: CorpusFile, lines: list[str], settings: CorpusSettings) -> str
     ):
         raise NotACorpusError(f"{file.name} is XML or HTML. Extract its text first, or pass --format text.")
     return "text"
+
+
+def _rows(lines: list[str]) -> list[list[str]]:
+    """The cells of the lines that are neither blank nor a tag."""
+    kept = [line for line in map(str.rstrip, lines) if line and not _TAG.match(line)]
+    return [[cell.strip() for cell in line.split("\t")] for line in kept]
 
 
 def _most(votes: list[bool]) -> bool:
@@ -130,7 +137,7 @@ def _has_sentence_tags(lines: list[str]) -> bool:
 
 
 def _conll_layout(format: str, lines: list[str]) -> Layout:
-    rows = [line.rstrip().split("\t") for line in lines if re.match(r"\d+ *\t", line)]
+    rows = [row for row in _rows(lines) if row[0].isdecimal()]
     columns: tuple[str, ...] = _CONLL_COLUMNS
     if declared := re.match(r"#\s*global\.columns\s*=(.*\bFORM\b.*)", "".join(lines[:1])):
         columns = tuple(COLUMN_NAMES.get(name, IGNORED_COLUMN) for name in declared[1].lower().split())
@@ -140,7 +147,7 @@ def _conll_layout(format: str, lines: list[str]) -> Layout:
 
 
 def _vertical_layout(file: CorpusFile, lines: list[str], settings: CorpusSettings) -> Layout:
-    rows = [line.rstrip().split("\t") for line in lines if line.strip() and not _TAG.match(line.rstrip())]
+    rows = _rows(lines)
     width = Counter(map(len, rows)).most_common(1)[0][0] if rows else len(settings.columns or ("form",))
     columns = settings.columns or _VERTICAL_COLUMNS.get(width, ())
     rows = [row for row in rows if len(row) == width]
@@ -173,7 +180,7 @@ def _fits_usual_order(columns: tuple[str, ...], rows: list[list[str]]) -> bool:
 
 
 def _has_trees(columns: tuple[str, ...], rows: list[list[str]]) -> bool:
-    if "head" not in columns:
+    """Labels show it better than heads, which Stanza makes up when it has not parsed."""
+    if "head" not in columns or "deprel" not in columns:
         return False
-    heads = {row[columns.index("head")].strip() for row in rows if len(row) == len(columns)}
-    return heads != {"_"}
+    return {row[columns.index("deprel")] for row in rows if len(row) == len(columns)} != {"_"}

@@ -10,7 +10,7 @@ from dctx.corpus.formats.base import MAX_TOKEN_LENGTH, BadRecords, Piece
 
 MAX_PASSAGE = 2 * MAX_TOKEN_LENGTH
 LINES_TO_JUDGE_WRAPPING = 200
-WIDEST_WRAP = 200
+WRAPPING_WIDTHS = range(25, 201)
 _FINAL_MARKS = r"[.!?…。][\"'”’»)\]]*"  # noqa: RUF001
 _ENDS_SENTENCE = re.compile(rf"({_FINAL_MARKS}|:)$")
 _SENTENCE_END = re.compile(rf"[^\W\d_A-Z]{{3}}{_FINAL_MARKS} (?![a-z])")  # three small letters: not "Mr."
@@ -55,7 +55,11 @@ def lines_of_record(number: int, text: str) -> Iterator[TextLine]:
 def passages(document: Iterable[TextLine], wrapped: bool | None, bad: BadRecords) -> Iterator[Piece]:
     """A document in pieces with single spaces and composed accents. A sentence never spans paragraphs."""
     lines = iter(document)
-    opening = list(islice(lines, LINES_TO_JUDGE_WRAPPING))
+    opening, length = [], 0
+    for line in islice(lines, LINES_TO_JUDGE_WRAPPING):
+        opening.append(line)
+        if (length := length + len(line.text)) > MAX_PASSAGE:
+            break
     if wrapped is None:
         wrapped = looks_wrapped([line.text.rstrip() for line in opening])
     for place, (number, text) in enumerate(_paragraphs(chain(opening, lines), wrapped, bad)):
@@ -67,15 +71,15 @@ def looks_wrapped(lines: list[str]) -> bool:
     breaks = [(line, following) for line, following in pairwise(lines) if line and following]
     if not breaks:
         return False
-    width = sorted(len(line) for line, _ in breaks)[int(0.9 * (len(breaks) - 1))]
-    # One full line shows nothing, as it may be a heading.
+    width = sorted(len(line) for line, _ in breaks)[int(0.9 * len(breaks))]
+    # Among very few lines, a full one may just be a heading.
     soft = [
         not _ENDS_SENTENCE.search(line[-8:])
         and len(line) + len(following.split(maxsplit=1)[0]) >= 0.8 * width
         and (len(breaks) > 2 or following.lstrip()[0].islower())
         for line, following in breaks
     ]
-    return width <= WIDEST_WRAP and 2 * sum(soft) >= len(soft)
+    return width in WRAPPING_WIDTHS and 2 * sum(soft) >= len(soft)
 
 
 def _paragraphs(lines: Iterable[TextLine], wrapped: bool, bad: BadRecords) -> Iterator[tuple[int, str]]:

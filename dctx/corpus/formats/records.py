@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, islice
 from typing import IO, Any
 
 import pyarrow as pa
@@ -45,10 +45,22 @@ def read_json_lines(text: Iterable[str], settings: CorpusSettings, bad: BadRecor
 
 
 def read_delimited(text: Iterable[str], settings: CorpusSettings, bad: BadRecords) -> Documents:
+    """A text column given by its number, from 1, means that the file has no header."""
+    lines, shift = _whole_lines(text, bad), 0
+    if settings.text_column.isdecimal():
+        lines, shift = _with_numbered_header(lines), 1
     with _naming_the_option():
-        rows = Rows(_whole_lines(text, bad), [settings.text_column], bad.file, bad.report)
+        rows = Rows(lines, [settings.text_column], bad.file, lambda line, why: bad.report(line - shift, why))
     column = rows.header.index(text_column(rows.header, settings, bad.file))
-    return (lines_of_record(number, cells[column]) for number, cells in rows)
+    return (lines_of_record(number - shift, cells[column]) for number, cells in rows)
+
+
+def _with_numbered_header(lines: Iterator[str]) -> Iterator[str]:
+    opening = list(islice(lines, 20))
+    unquoted = re.sub(r'"[^"]*"', "", "".join(opening)).strip("\n").partition("\n")[0]
+    separator = "\t" if "\t" in unquoted else max(",;", key=unquoted.count)
+    header = separator.join(map(str, range(1, unquoted.count(separator) + 2)))
+    return chain([f"{header}\n"], opening, lines)
 
 
 def read_parquet(stored: IO[bytes], settings: CorpusSettings, bad: BadRecords) -> Documents:
@@ -74,7 +86,10 @@ def _naming_the_option() -> Iterator[None]:
     try:
         yield
     except MissingColumnError as error:
-        raise DctxError(f"{error} Name the one with the text by --text-column.") from None
+        raise DctxError(
+            f"{error} Name the text's with --text-column (by number, where a file has no header), "
+            "or pass another --format."
+        ) from None
 
 
 def _document(number: int, text: object, bad: BadRecords) -> Documents:
