@@ -5,6 +5,8 @@ import pytest
 from distributed import Client, LocalCluster
 from hypothesis import settings
 
+import dctx
+from dctx.demo.tour import tour
 from tests.support import missing
 
 pytest_plugins = ["tests.pipelines"]
@@ -30,3 +32,11 @@ def cluster():
         Client(local, set_as_default=False) as client,
     ):
         yield client
+
+
+@pytest.fixture(scope="session")
+def demo_workspace(cluster, tmp_path_factory):
+    """A workspace built from the synthetic corpus, with its items in `synthetic/`. Copy it before writing."""
+    workspace = tmp_path_factory.mktemp("demo") / "workspace"
+    tour(dctx.Client(cluster), str(workspace))
+    return workspace

@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -8,3 +10,11 @@ def missing(component):
     if os.environ.get("CI"):
         pytest.fail(f"CI lacks {component}")
     pytest.skip(f"needs {component}")
+
+
+def dctx_command(*arguments, check=True, **options):
+    """Run the real command in a process of its own."""
+    command = [sys.executable, "-m", "dctx", *map(str, arguments)]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+    assert not check or result.returncode == 0, result.stderr
+    return result

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dctx.counts.incidence import Band, Incidence
-from dctx.counts.kernels import add_windows, compress
+from dctx.counts.kernels import add_windows, compress, count_pairs
 from dctx.counts.store import block_file
 from dctx.workspace.blocks import read_sparse, write_sparse
 
@@ -40,9 +40,10 @@ def count_band(
     by_context = np.zeros((rows, contexts), np.int64)
     by_word = _PairCounter((rows, words))
     for source in range(sources):
-        row, window, word = incidence.read_rows(source, band)
+        window, word, row = incidence.read_rows(source, band)
         add_windows(by_context, row, window, *incidence.read_windows(source))
-        by_word.add(row, word)
+        if band.axis == "features":
+            by_word.add(row, word)
 
     totals = {}
     for matrix, name in files.items():
@@ -63,17 +64,19 @@ class _PairCounter:
 
     def __init__(self, shape: tuple[int, int]) -> None:
         self._counts = csr_array(shape, dtype=np.int64)
-        self._pending: list[np.ndarray] = []
+        self._rows: list[np.ndarray] = []
+        self._columns: list[np.ndarray] = []
 
     def add(self, row: np.ndarray, column: np.ndarray) -> None:
-        self._pending.append((row.astype(np.int64) << 32 | column)[column >= 0])
-        if sum(map(len, self._pending)) > PAIRS_BETWEEN_MERGES:
+        self._rows.append(np.where(column >= 0, row, -1))
+        self._columns.append(column)
+        if sum(map(len, self._rows)) > PAIRS_BETWEEN_MERGES:
             self.total()
 
     def total(self) -> csr_array:
-        if self._pending:
-            pairs, counts = np.unique(np.concatenate(self._pending), return_counts=True)
-            starts = np.searchsorted(pairs, np.arange(self._counts.shape[0] + 1) << 32).astype(np.int32)
-            self._counts += csr_array((counts, pairs.astype(np.int32), starts), self._counts.shape)
-            self._pending = []
+        if self._rows:
+            shape = self._counts.shape
+            arrays = count_pairs(np.concatenate(self._rows), np.concatenate(self._columns), *shape)
+            self._counts += csr_array(arrays, shape).tocsc().tocsr()  # the quickest way to sort the columns
+            self._rows, self._columns = [], []
         return self._counts

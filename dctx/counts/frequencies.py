@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from dctx.corpus.inventory import PARTS_OF_SPEECH, Analysis, Pos, part_of_speech
 from dctx.counts.batches import Batch
+from dctx.counts.kernels import count_pairs
 from dctx.counts.settings import CountSettings
 from dctx.counts.store import CONTEXT_WORDS, LEXICON, features_file, words_file
 from dctx.counts.tally import Tally, hash_texts
@@ -40,21 +41,18 @@ def tally_batch(batch: Batch, tally: Tally, source: int) -> None:
 
 def _frequencies(analysis: Analysis) -> tuple[np.ndarray, ...]:
     """Distinct (word, relation, part of speech of whoever has the feature), and their counts."""
-    word, pos, itself = analysis.word, analysis.pos, len(analysis.relations)
-    relation_bits = itself.bit_length()
-
-    def packed(word: np.ndarray, relation: np.ndarray | int, pos: np.ndarray) -> np.ndarray:
-        return (word.astype(np.int64) << relation_bits | relation) << 3 | pos
-
-    source_pos = np.where(word >= 0, pos, Pos.OTHER).astype(np.int8)[analysis.source]
-    features = packed(word[analysis.other], analysis.relation, source_pos)[source_pos < len(PARTS_OF_SPEECH)]
-    keys, count = np.unique(np.append(features, packed(word, itself, pos)[word >= 0]), return_counts=True)
-    return (
-        (keys >> (3 + relation_bits)).astype(np.int32),
-        (keys >> 3 & (1 << relation_bits) - 1).astype(np.int32),
-        (keys & 7).astype(np.int8),
-        count,
+    itself, owner_pos = len(analysis.relations), analysis.pos.take(analysis.source)
+    feature_word = np.where(owner_pos < len(PARTS_OF_SPEECH), analysis.word.take(analysis.other), -1)
+    count, kind, starts = count_pairs(
+        np.concatenate([feature_word, analysis.word]),
+        np.concatenate(
+            [analysis.relation * len(Pos) + owner_pos, np.int32(itself * len(Pos)) + analysis.pos]
+        ),
+        len(analysis.words),
+        (itself + 1) * len(Pos),
     )
+    word = np.repeat(np.arange(len(analysis.words), dtype=np.int32), np.diff(starts))
+    return word, kind // len(Pos), (kind % len(Pos)).astype(np.int8), count
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import csr_array
 
-from dctx.corpus.inventory import PARTS_OF_SPEECH, Pos
+from dctx.corpus.inventory import PARTS_OF_SPEECH, Analysis, Pos
 from dctx.counts.batches import Batch
-from dctx.counts.kernels import look_up, number_windows, sort_by_row
+from dctx.counts.kernels import group_by, look_up, number_windows
 from dctx.counts.store import CONTEXT_WORDS, features_file, words_file
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.folder import Folder
@@ -42,34 +43,27 @@ class Incidence:
         ids = _ids(self.counts, self.bands)
         tokens, analysis = batch.analyse()
         window = number_windows(tokens["sentence"].to_numpy(), tokens["document"].to_numpy(), self.window)
-        name = np.append(_positions(analysis.words, ids.names), np.int32(-1))[analysis.word]
-        name_and_pos = name * len(Pos) + analysis.pos  # negative for a non-word: the tables end in -1s
+        name = np.append(_positions(analysis.words, ids.names), np.int32(-1)).take(analysis.word)
+        name_and_pos = name * len(Pos) + analysis.pos  # negative for an unknown word: the tables end in -1s
 
-        context = ids.context[name_and_pos]
-        is_context = context >= 0
-        starts = np.searchsorted(window[is_context], np.arange(window[-1] + 2, dtype=np.int32))
-        self.folder.write_table(
-            f"{source:05}-windows.parquet", _packed(starts, context[is_context]), **_PLAIN
-        )
+        context = ids.context.take(name_and_pos)
+        tokens_in_context = np.flatnonzero(context >= 0)
+        starts = np.searchsorted(window.take(tokens_in_context), np.arange(window[-1] + 2, dtype=np.int32))
+        windows = _packed(starts, context.take(tokens_in_context))
+        self.folder.write_table(f"{source:05}-windows.parquet", windows, **_PLAIN)
 
-        relation = _positions(pa.array(analysis.relations, pa.string()), ids.relations)[analysis.relation]
-        key = np.where(
-            analysis.word[analysis.source] >= 0, relation * len(Pos) + analysis.pos[analysis.source], -1
+        # An entry is a token in its word's row, or a link in its feature's row.
+        feature_row = _feature_rows(ids, analysis, name)
+        order, starts = group_by(
+            np.append(ids.word_row.take(name_and_pos), feature_row), int(ids.offsets[-1])
         )
-        table = ids.feature_row
-        feature_row = look_up(table.indptr, table.indices, table.data, name[analysis.other], key)
-        rows, windows, words = sort_by_row(
-            np.append(ids.word_row[name_and_pos], feature_row),
-            np.append(window, window[analysis.source]),
-            np.append(np.full_like(window, -1), ids.word[name_and_pos[analysis.source]]),
-            int(ids.offsets[-1]),
-        )
-        cuts = np.searchsorted(rows, ids.offsets)
+        token = np.append(np.arange(len(window), dtype=np.int32), analysis.source).take(order)
+        entries = pa.table({"window": window.take(token), "word": ids.word.take(name_and_pos.take(token))})
         groups = (
-            pa.table(
-                {"row": rows[start:stop] - offset, "window": windows[start:stop], "word": words[start:stop]}
+            entries[starts[first] : starts[end]].append_column(
+                "row", [np.repeat(np.arange(end - first, dtype=np.int32), np.diff(starts[first : end + 1]))]
             )
-            for offset, start, stop in zip(ids.offsets, cuts, cuts[1:], strict=False)
+            for first, end in pairwise(ids.offsets)
         )
         self.folder.write_row_groups(f"{source:05}-rows.parquet", groups, **_DELTAS)
 
@@ -81,7 +75,7 @@ class Incidence:
         )
 
     def read_rows(self, source: int, band: Band) -> list[np.ndarray]:
-        """Each occurrence in the band: its row, its window, and for a feature the word that has it or -1."""
+        """Each occurrence in the band: its window, its word (or -1, for one with no row), and its row."""
         table = self.folder.read_table(f"{source:05}-rows.parquet", row_groups=[self.bands.index(band)])
         return [column.to_numpy() for column in table.columns]
 
@@ -140,8 +134,15 @@ def _ids(counts: Artifact, bands: tuple[Band, ...]) -> _Ids:
         (np.concatenate(feature_row), (_positions(every_feature["word"], names), key)),
         shape=(len(names), len(relations) * len(Pos)),
     )
-    table.sort_indices()
     return _Ids(names, relations, offsets, context.ravel(), word.ravel(), word_row.ravel(), table)
+
+
+def _feature_rows(ids: _Ids, analysis: Analysis, name: np.ndarray) -> np.ndarray:
+    """For each link, the row of its feature, or -1."""
+    relation = _positions(pa.array(analysis.relations, pa.string()), ids.relations).take(analysis.relation)
+    kind = np.maximum(relation * len(Pos) + analysis.pos.take(analysis.source), -1)
+    table = ids.feature_row
+    return look_up((table.data, table.indices, table.indptr), table.shape[1], name.take(analysis.other), kind)
 
 
 def _positions(texts: pa.Array, among: pa.Array) -> np.ndarray:

@@ -1,8 +1,13 @@
-"""The inner loops of counting. Arrays only."""
+"""The inner loops of counting. Arrays only.
+
+Indices are cast to unsigned in the hottest loops, which spares Numba its check for negative ones.
+"""
 
 import numpy as np
 
 from dctx.jit import kernel
+
+CsrArrays = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @kernel
@@ -21,41 +26,55 @@ def number_windows(sentence: np.ndarray, document: np.ndarray, size: int) -> np.
 
 
 @kernel
-def look_up(
-    starts: np.ndarray, keys: np.ndarray, values: np.ndarray, group: np.ndarray, key: np.ndarray
-) -> np.ndarray:
-    """The value of each (group, key) in a CSR table with sorted keys, or -1."""
-    found = np.full(len(group), -1, np.int32)
-    for query in range(len(group)):
-        if group[query] < 0 or key[query] < 0:
-            continue
-        low, size = starts[group[query]], starts[group[query] + 1] - starts[group[query]]
-        if size == 0:
-            continue
-        while size > 1:
-            half = size // 2
-            low += half * (keys[low + half] <= key[query])  # no branch to mispredict
-            size -= half
-        if keys[low] == key[query]:
-            found[query] = values[low]
-    return found
+def group_by(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """A stable counting sort: `order[starts[k] : starts[k + 1]]` are the places of key k. -1 is left out."""
+    starts = np.zeros(size + 2, np.uint32)
+    for key in keys:
+        starts[np.uint32(key + 1)] += 1
+    filled = 0
+    for slot in range(size + 2):
+        starts[slot], filled = filled, filled + starts[slot]
+    order = np.empty(len(keys), np.uint32)
+    for place in range(len(keys)):
+        slot = np.uint32(keys[place] + 1)
+        order[starts[slot]] = place
+        starts[slot] += 1
+    return order[starts[0] :], starts[: size + 1] - starts[0]
 
 
 @kernel
-def sort_by_row(row: np.ndarray, window: np.ndarray, word: np.ndarray, rows: int) -> np.ndarray:
-    """A counting sort of (row, window, word) triples that leaves out those whose row is -1."""
-    starts = np.zeros(rows + 1, np.int32)
-    for value in row:
-        if value >= 0:
-            starts[value + 1] += 1
-    starts = np.cumsum(starts)
-    triples = np.empty((3, starts[-1]), np.int32)
-    for entry in range(len(row)):
-        if row[entry] >= 0:
-            place = starts[row[entry]]
-            triples[0, place], triples[1, place], triples[2, place] = row[entry], window[entry], word[entry]
-            starts[row[entry]] += 1
-    return triples
+def count_pairs(row: np.ndarray, column: np.ndarray, rows: int, columns: int) -> CsrArrays:
+    """How often each (row, column) occurs, as CSR arrays with unsorted columns. A row of -1 is left out."""
+    order, groups = group_by(row, rows)
+    counts, found = np.empty(len(order) + 1, np.int64), np.empty(len(order) + 1, np.int32)
+    starts, tally = np.zeros(rows + 1, np.int32), np.zeros(columns, np.int32)
+    filled = 0
+    for group in range(rows):
+        for entry in range(groups[group], groups[group + 1]):
+            key = np.uint32(column[order[entry]])
+            found[filled] = key
+            filled += tally[key] == 0
+            tally[key] += 1
+        for entry in range(starts[group], filled):
+            counts[entry], tally[found[entry]] = tally[found[entry]], 0
+        starts[group + 1] = filled
+    return counts[:filled], found[:filled], starts
+
+
+@kernel
+def look_up(table: CsrArrays, columns: int, row: np.ndarray, column: np.ndarray) -> np.ndarray:
+    """The value of each (row, column) in a sparse table, or -1. Either may be -1 itself."""
+    values, keys, starts = table
+    order, groups = group_by(row, len(starts) - 1)
+    found, spread = np.full(len(row), -1, np.int32), np.full(columns + 1, -1, np.int32)
+    for group in range(len(starts) - 1):
+        for entry in range(starts[group], starts[group + 1]):
+            spread[keys[entry]] = values[entry]
+        for entry in range(groups[group], groups[group + 1]):
+            found[order[entry]] = spread[column[order[entry]]]
+        for entry in range(starts[group], starts[group + 1]):
+            spread[keys[entry]] = -1
+    return found
 
 
 @kernel
@@ -64,21 +83,24 @@ def add_windows(
 ) -> None:
     """counts += (rows by windows) @ (windows by context words). Sorted rows keep `counts` in cache."""
     for entry in range(len(row)):
-        cells = counts[row[entry]]
-        for column in context[starts[window[entry]] : starts[window[entry] + 1]]:
-            cells[column] += 1
+        own_row, own_window = np.uint32(row[entry]), np.uint32(window[entry])
+        for place in range(starts[own_window], starts[own_window + np.uint32(1)]):
+            counts[own_row, context[np.uint32(place)]] += 1
 
 
 @kernel
-def compress(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def compress(counts: np.ndarray) -> CsrArrays:
     """A dense matrix's CSR arrays, without the temporaries that SciPy's conversion makes."""
-    size = np.count_nonzero(counts)
-    values, columns = np.empty(size + 1, counts.dtype), np.empty(size + 1, np.int32)
+    cells = counts.ravel()
+    size = 0
+    for cell in range(len(cells)):
+        size += cells[np.uint64(cell)] != 0
+    values, columns = np.empty(size + 1, np.int64), np.empty(size + 1, np.int32)
     starts = np.zeros(len(counts) + 1, np.int32)
-    filled = 0
+    filled = np.uint64(0)
     for row in range(counts.shape[0]):
-        for column in range(counts.shape[1]):
-            values[filled], columns[filled] = counts[row, column], column
-            filled += counts[row, column] != 0
+        for column, count in enumerate(counts[row]):
+            values[filled], columns[filled] = count, column
+            filled += np.uint64(count != 0)  # no branch to mispredict
         starts[row + 1] = filled
     return values[:size], columns[:size], starts

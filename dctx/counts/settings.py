@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 from dctx.corpus.inventory import PARTS_OF_SPEECH, part_of_speech
 from dctx.errors import DctxError
 from dctx.section import Section
+from dctx.workspace.remote import explaining_storage, without_credentials
 
 
 class CountSettings(Section):
@@ -59,10 +60,11 @@ def _split(text: str) -> list[str]:
 
 
 def _words_in_file(path: str) -> list[str]:
+    name = without_credentials(path)
     try:
-        with fsspec.open(path, "rt", encoding="utf-8-sig") as file:
+        with explaining_storage(path), fsspec.open(path, "rt", encoding="utf-8-sig") as file:
             return [word for line in file for word in _split(line.partition("#")[0])]
     except UnicodeError as error:
-        raise ValueError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+        raise ValueError(f"{name} is not UTF-8 text; save it as UTF-8") from error
     except OSError as error:
-        raise ValueError(f"cannot read the file {path!r}; name a file of words, or a list: [a, b]") from error
+        raise ValueError(f"cannot read the file {name!r}; name a file of words, or a list: [a, b]") from error

@@ -109,7 +109,7 @@ def _vocabulary_sizes(out: Artifact, settings: CountSettings, tokens: int) -> Si
             seen |= {(word, wanted) for word in words.to_pylist() for wanted in (pos, None)}
     if not sizes:
         raise DctxError(
-            f"The corpus ({tokens:,} tokens) is too small for these settings: a part of speech needs two words "
+            f"The corpus ({tokens:,} tokens) is too small for these settings: a part of speech needs 2 words "
             f"seen {settings.min_word_count} times, a feature seen {settings.min_feature_count} times and a "
             "context word. Add text, or lower counts.min_word_count and counts.min_feature_count."
         )
