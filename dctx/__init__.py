@@ -9,18 +9,33 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dctx import nmf
     from dctx.client import Client
+    from dctx.corpus.occurrence import Occurrence
     from dctx.errors import DctxError
-    from dctx.models.base import Substitute
+    from dctx.models.base import Model, Substitute
+    from dctx.models.registry import register_model
     from dctx.space import Space, open
 
-__all__ = ["Client", "DctxError", "Space", "Substitute", "nmf", "open"]
+__all__ = [
+    "Client",
+    "DctxError",
+    "Model",
+    "Occurrence",
+    "Space",
+    "Substitute",
+    "nmf",
+    "open",
+    "register_model",
+]
 
 _HOMES = {
     "Client": "client",
     "DctxError": "errors",
+    "Model": "models.base",
+    "Occurrence": "corpus.occurrence",
     "Space": "space",
     "Substitute": "models.base",
     "open": "space",
+    "register_model": "models.registry",
 }
 
 

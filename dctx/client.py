@@ -92,16 +92,24 @@ class Client:
         model: str | None = None,
         top: int = 10,
         vectors: bool = False,
+        inflect: bool = False,
     ) -> "pd.DataFrame":
         """Substitutes for many items: a list of sentences, a dataframe, or a table in a file.
 
         The result keeps the items' own columns and order. A row that cannot be answered says why in `error`.
+        `vectors` adds each target's vector as a sparse row; `inflect` gives forms in place of lemmas.
         """
         from dctx.contextualize import contextualize
 
         snapshot = _snapshot_of(space)
         return contextualize(
-            lambda: self._ready_for(snapshot), snapshot, items, model, checked_top(top), vectors
+            lambda: self._ready_for(snapshot),
+            snapshot,
+            items,
+            model=model,
+            top=checked_top(top),
+            vectors=vectors,
+            inflected=inflect,
         )
 
     def evaluate(
@@ -113,16 +121,25 @@ class Client:
         candidates: Location | None = None,
         models: str | Sequence[str] = (),
         out: Location | None = None,
+        mapping: Location | None = None,
     ) -> dict[str, dict[str, Any]]:
         """Score `models`, by default all that the workspace holds, on a lexical substitution gold set.
 
         Returns `{model: {"gap", "tau_b", "best", "oot", ...}}`, times 100. `out` gets that and the answers.
+        `mapping` is SemDis's list of spellings that count as the same guess.
         """
         from dctx.evaluation.lexsub import evaluate
 
         snapshot = _snapshot_of(space)
         return evaluate(
-            self._ready_for(snapshot), snapshot, items, gold, candidates, _listed(models) or None, out
+            self._ready_for(snapshot),
+            snapshot,
+            items,
+            gold,
+            candidates,
+            _listed(models) or None,
+            out,
+            mapping=mapping,
         )
 
     def _ready_for(self, snapshot: Snapshot) -> distributed.Client:

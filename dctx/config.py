@@ -15,6 +15,7 @@ from dctx.errors import DctxError, did_you_mean
 from dctx.models.settings import ModelSettings
 from dctx.nmf.settings import NmfSettings
 from dctx.section import Section
+from dctx.workspace.remote import explaining_storage, without_credentials
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -54,9 +55,10 @@ def read_config(config: Config) -> Mapping[str, Any]:
     if isinstance(config, Mapping):
         return config
     presets = {path.stem: path for path in PRESETS.glob("*.yaml")}
-    name = os.fspath(config)
+    source = os.fspath(presets.get(str(config).lower(), config))
+    name = without_credentials(source)
     try:
-        with fsspec.open(str(presets.get(name.lower(), name)), "rt", encoding="utf-8-sig") as file:
+        with explaining_storage(source), fsspec.open(source, "rt", encoding="utf-8-sig") as file:
             values = yaml.load(file, _Loader)
     except (FileNotFoundError, IsADirectoryError):
         raise DctxError(f"{name!r} is neither a preset nor a file. {did_you_mean(name, presets)}") from None

@@ -45,9 +45,10 @@ class Request:
             reading = {key: reading[key] for key in SETTINGS_OF_ANY_CORPUS if key in reading}
         base = read_config(self.config or "default") if self.config or not recorded else recorded
         settings = settings_from({"corpus": reading}, base, self.overrides)
-        wanted = dict.fromkeys([*settings.models.build, *self.models])
-        specs_named(wanted)
-        return settings_from(settings.model_dump(), {"models.build": list(wanted)})
+        # Models with statistics of their own are remembered, so that a rebuild keeps them current.
+        asked = dict.fromkeys([*settings.models.build, *self.models])
+        wanted = [name for name in asked if any(spec.needs for spec in specs_named([name]))]
+        return settings_from(settings.model_dump(), {"models.build": wanted})
 
 
 def build(request: Request, connect: Callable[[], Client]) -> Snapshot:

@@ -2,21 +2,24 @@
 
 import logging
 import os
-import unicodedata
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from dctx.corpus.inventory import part_of_speech
-from dctx.corpus.occurrence import Occurrence
+from dctx.corpus.occurrence import Occurrence, as_counted
 from dctx.corpus.queries import as_query
 from dctx.counts.store import Counts, modelled_parts
 from dctx.errors import DctxError, QueryError
-from dctx.models.answers import model_for, ranked
+from dctx.models.answers import NO_CONTEXT, model_for, ranked
 from dctx.models.base import Model, Substitute
+from dctx.models.latent import LatentWeighting
 from dctx.models.parsed import parse_for
-from dctx.models.registry import built_models, built_spec
+from dctx.models.registry import built_models, built_spec, load_model
+from dctx.reasons.explanation import Explanation, explain
+from dctx.reasons.senses import Sense, senses_of
+from dctx.reasons.topics import Topic, topics_by
 from dctx.workspace.folder import Folder
 from dctx.workspace.pointer import Pointer
 from dctx.workspace.snapshot import Snapshot
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from dctx.counts.arrays import CountArrays
 
 log = logging.getLogger("dctx")
+WIDEST_DENSE_VECTOR = 10_000_000
 
 
 def open(workspace: str | os.PathLike[str]) -> "Space":
@@ -59,10 +63,15 @@ class Space:
         model: str | None = None,
         pos: str | None = None,
         lemma: str | None = None,
+        inflect: bool = False,
     ) -> list[Substitute]:
-        """The words that could best stand in for the target, as `(word, score)`, best first."""
+        """The lemmas that could best stand in for the target, as `(word, score)`, best first.
+
+        With `inflect`, each is in the corpus's own form that is inflected like the target.
+        """
         found, occurrence = self._ask(sentence, model, pos, lemma)
-        return found.substitutes([occurrence], checked_top(top))[0]
+        [substitutes] = found.substitutes([occurrence], checked_top(top))
+        return self._inflected(occurrence, substitutes) if inflect else substitutes
 
     def rank(
         self,
@@ -72,20 +81,28 @@ class Space:
         model: str | None = None,
         pos: str | None = None,
         lemma: str | None = None,
+        inflect: bool = False,
     ) -> list[Substitute]:
         """The candidate lemmas, best first. Those that the model does not know come last, scored NaN."""
         if isinstance(candidates, str):
             raise DctxError(f"Give the candidates as a list, not as the text {candidates!r}.")
         found, occurrence = self._ask(sentence, model, pos, lemma)
         words = list(dict.fromkeys(candidates))
-        return ranked(words, found.score(occurrence, [as_counted(word) for word in words])) if words else []
+        order = ranked(words, found.score(occurrence, [as_counted(word) for word in words])) if words else []
+        return self._inflected(occurrence, order) if inflect else order
 
     def vector(
         self, sentence: Any, *, model: str | None = None, pos: str | None = None, lemma: str | None = None
     ) -> np.ndarray:
         """The target's meaning in this sentence: for the paper's models, over `counts(pos).features`."""
         found, occurrence = self._ask(sentence, model, pos, lemma)
-        return np.asarray(found.vector(occurrence).toarray()[0])
+        vector = found.vector(occurrence)
+        if vector.shape[1] > WIDEST_DENSE_VECTOR:
+            raise DctxError(
+                f"This model's vectors have {vector.shape[1]:,} dimensions, and an array is given for up to "
+                f"{WIDEST_DENSE_VECTOR:,}. `Client.contextualize(..., vectors=True)` gives them sparse."
+            )
+        return np.asarray(vector.toarray()[0])
 
     def similarity(
         self, first: Any, second: Any, *, model: str | None = None, pos: str | None = None
@@ -109,6 +126,37 @@ class Space:
         found = model_for(self._snapshot, built_spec(self._snapshot, "vector-dep"), lemma, pos)
         return found.substitutes([Occurrence.alone(lemma, pos)], checked_top(top))[0]
 
+    def explain(
+        self,
+        sentence: Any,
+        top: int = 5,
+        *,
+        model: str | None = None,
+        pos: str | None = None,
+        lemma: str | None = None,
+    ) -> Explanation:
+        """What the context did to the target, and the evidence for each of its `top` substitutes."""
+        name = built_spec(self._snapshot, model).name
+        found, occurrence = self._ask(sentence, name, pos, lemma)
+        if not isinstance(found, LatentWeighting) and name != "fused":
+            raise DctxError(f"Explanations are for fused and the nmf models, not for {name}.")
+        latent = (
+            found if isinstance(found, LatentWeighting) else self._latent(occurrence.pos, occurrence.word)
+        )
+        return explain(name, found, latent, occurrence, checked_top(top))
+
+    def senses(self, word: str, pos: str | None = None, top: int = 5) -> list[Sense]:
+        """A lemma's main latent readings, largest first."""
+        lemma = as_counted(word)
+        return senses_of(self._latent(self._pos_of(lemma, pos), lemma), lemma, checked_top(top))
+
+    def topics(self, pos: str = "noun", top: int | None = None) -> list[Topic]:
+        """The latent dimensions of a part of speech, largest first."""
+        model = self._latent(part_of_speech(pos))
+        return topics_by(
+            model, model.factors.topic, len(model.factors.topic) if top is None else checked_top(top)
+        )
+
     def counts(self, pos: str, *, weighted: bool = False) -> "CountArrays":
         """The matrices of one part of speech as Dask arrays: exact counts, or `weighted` as factorised."""
         from dctx.counts.arrays import count_arrays
@@ -124,10 +172,21 @@ class Space:
             raise occurrence
         found = model_for(self._snapshot, spec, occurrence.word, occurrence.pos)
         if not found.uses_context(occurrence):
-            log.warning(
-                "No context of %r is known to the model, so it keeps its plain vector.", occurrence.word
-            )
+            log.warning("%s", NO_CONTEXT)
         return found, occurrence
+
+    def _latent(self, pos: str, target: str | None = None) -> LatentWeighting:
+        spec = built_spec(self._snapshot, "nmf-combined")
+        model = (
+            model_for(self._snapshot, spec, target, pos) if target else load_model(self._snapshot, spec, pos)
+        )
+        return cast(LatentWeighting, model)
+
+    def _inflected(self, occurrence: Occurrence, lemmas: list[Substitute]) -> list[Substitute]:
+        from dctx.models import inflection
+
+        forms = inflection.inflect(self._snapshot, occurrence, [word for word, _ in lemmas])
+        return [Substitute(form, score) for form, (_, score) in zip(forms, lemmas, strict=True)]
 
     def _pos_of(self, lemma: str, given: str | None) -> str:
         if given:
@@ -140,11 +199,6 @@ class Space:
         if not seen:
             raise QueryError(f"{lemma!r} has no vector: it is no lemma, too rare in the corpus, or absent.")
         return max(seen, key=seen.__getitem__)
-
-
-def as_counted(word: str) -> str:
-    """A typed word, spelt as the vocabularies spell it."""
-    return unicodedata.normalize("NFC", word.strip().lower())
 
 
 def checked_top(top: int) -> int:

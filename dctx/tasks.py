@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from distributed import Client, KilledWorker, as_completed
+from distributed import Client, Future, KilledWorker
 
 from dctx.errors import DctxError
 from dctx.progress import progress
+from dctx.workers import next_from
 
 Result = TypeVar("Result")
 TASKS_AHEAD_PER_THREAD = 4
@@ -32,21 +34,23 @@ def stream_tasks(
         return
     sizes = sizes or [1] * len(arguments)
     waiting = iter(enumerate(arguments))
-    running: dict[Any, int] = {}
-    finished = as_completed(loop=cluster.loop)
+    running: dict[Future[Result], int] = {}
+    finished: SimpleQueue[Future[Result]] = SimpleQueue()
 
     def top_up() -> None:
         room = TASKS_AHEAD_PER_THREAD * max(1, sum(cluster.nthreads().values())) - len(running)
         for index, task in islice(waiting, max(0, room)):
             future = cluster.submit(function, *task, pure=False, priority=-index)
             running[future] = index
-            finished.add(future)
+            future.add_done_callback(finished.put)
 
     try:
         with progress(label, sum(sizes), unit) as advance:
             top_up()
-            for future in finished:
+            while running:
+                future = next_from(finished, cluster)
                 index, result = running.pop(future), future.result()
+                future.release()
                 top_up()
                 advance(sizes[index])
                 yield index, result

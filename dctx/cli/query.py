@@ -28,6 +28,7 @@ def substitute(
     candidates: Annotated[str | None, Option(metavar="A,B,C", help="Rank these lemmas instead.")] = None,
     pos: o.Pos = None,
     lemma: o.Lemma = None,
+    inflect: Annotated[bool, Option("--inflect", help="Give forms inflected like the target.")] = False,
     as_json: o.Json = False,
     items: Annotated[
         str | None, Option("--input", metavar="FILE", help="A table of items, for a batch.")
@@ -46,17 +47,18 @@ def substitute(
     if items and out:
         if candidates or pos or lemma or as_json:
             raise DctxError("In a batch, candidates, pos and lemma are columns, and --out names the format.")
-        from dctx.tables import write_table
+        from dctx.tables import table_format, write_table
 
+        table_format(out)  # refuse a name that cannot be written before the work, not after
         with dctx.Client(scheduler, workers=workers, memory=memory) as client:
-            write_table(client.contextualize(space, items, model=model, top=top or 10), out)
+            write_table(client.contextualize(space, items, model=model, top=top or 10, inflect=inflect), out)
         return
     text = read_sentence(sentence or "")
     if candidates is None:
-        found = space.substitutes(text, top or 10, model=model, pos=pos, lemma=lemma)
+        found = space.substitutes(text, top or 10, model=model, pos=pos, lemma=lemma, inflect=inflect)
     else:
         words = [word.strip() for word in candidates.split(",") if word.strip()]
-        found = space.rank(text, words, model=model, pos=pos, lemma=lemma)[:top]
+        found = space.rank(text, words, model=model, pos=pos, lemma=lemma, inflect=inflect)[:top]
     print_words(found, as_json)
 
 

@@ -1,9 +1,15 @@
 """A word in a parsed sentence: all that a model sees of a query."""
 
+import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from dctx.corpus.inventory import Pos, feature_name
+
+
+def as_counted(word: str) -> str:
+    """A typed word, spelt as the vocabularies spell it."""
+    return unicodedata.normalize("NFC", word.strip().lower())
 
 
 class Link(NamedTuple):

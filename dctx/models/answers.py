@@ -13,6 +13,8 @@ from dctx.models.base import Model, ModelSpec, Substitute
 from dctx.models.registry import load_model
 from dctx.workspace.snapshot import Snapshot
 
+NO_CONTEXT = "The model knows nothing of this context, so the target keeps its plain vector."
+
 
 @dataclass
 class Answer:

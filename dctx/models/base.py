@@ -52,6 +52,10 @@ class Model(ABC):
         """The target's meaning in this context, as one sparse row."""
         raise QueryError("This model scores candidates, but has no vectors. Use nmf-combined for those.")
 
+    def evidence(self, occurrence: Occurrence, candidates: Sequence[str]) -> dict[str, np.ndarray]:
+        """For a score that is a sum: each named term's part in each candidate's score."""
+        return {}
+
 
 def best_of(words: Sequence[str], scores: np.ndarray, top: int, target: str) -> list[Substitute]:
     """The `top` best-scoring words, other than the target and those with no score."""

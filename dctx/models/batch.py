@@ -21,7 +21,7 @@ LOW_SHARE_OF_KNOWN_FEATURES = 0.4
 
 
 def parse_queries(
-    cluster: Client, snapshot: Snapshot, queries: Sequence[Query]
+    cluster: Client, snapshot: Snapshot, queries: Sequence[Query | QueryError]
 ) -> list[Occurrence | QueryError]:
     chunks = [list(queries[i : i + QUERIES_PER_TASK]) for i in range(0, len(queries), QUERIES_PER_TASK)]
     tasks = [(snapshot, chunk) for chunk in chunks]

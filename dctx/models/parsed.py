@@ -9,6 +9,6 @@ from dctx.errors import QueryError
 from dctx.workspace.snapshot import Snapshot
 
 
-def parse_for(snapshot: Snapshot, queries: Sequence[Query]) -> list[Occurrence | QueryError]:
+def parse_for(snapshot: Snapshot, queries: Sequence[Query | QueryError]) -> list[Occurrence | QueryError]:
     corpus = snapshot.settings["corpus"]
     return occurrences(queries, lambda: pipeline_for(corpus["language"], corpus["pipeline"]))

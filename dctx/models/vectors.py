@@ -39,7 +39,7 @@ class WordVectors:
         if len(queries) < FEWEST_QUERIES_FOR_LANES:
             cosines = np.zeros((len(queries), self._common), np.float32)
             for query, out in zip(queries, cosines, strict=True):
-                _add_rows(index.indptr, index.indices, index.data, features, query, out)
+                add_rows(index.indptr, index.indices, index.data, features, query, out)
         else:
             cosines = np.vstack(
                 [self._search_lanes(features, queries[i : i + LANES]) for i in range(0, len(queries), LANES)]
@@ -91,7 +91,7 @@ def _row_norms(starts: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _add_rows(
+def add_rows(
     starts: np.ndarray,
     words: np.ndarray,
     weights: np.ndarray,

@@ -58,6 +58,8 @@ class Lease:
         chain = [LEASE]
         while not self._root.create(chain[-1], self._renewed()):
             holder = self._read(chain[-1])
+            if holder and holder.token == self._claim.token:
+                break  # a bucket took the first attempt, though its answer was lost
             if holder and holder.is_live():
                 raise DctxError(self._refusal(holder))
             chain.append(f"lease-after-{holder.token if holder else len(chain)}.json")

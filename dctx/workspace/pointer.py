@@ -30,7 +30,8 @@ class Pointer:
             stored = root.read_json(POINTER)
             if stored["format"] > FORMAT:
                 raise DctxError(
-                    f"{root.url} has format {stored['format']}, and this dctx reads up to {FORMAT}. Upgrade dctx."
+                    f"{root.url} has format {stored['format']}, and this dctx reads up to {FORMAT}. "
+                    "Upgrade dctx."
                 )
             return Pointer(*(Snapshot(root, **stored[name]) for name in ("draft", "published", "previous")))
         except (KeyError, TypeError, DamagedFileError) as error:

@@ -1,0 +1,77 @@
+"""Corpus sentences that show a word with a given feature."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from dctx.corpus.analysis import analyse
+from dctx.corpus.inventory import PARTS_OF_SPEECH, feature_name
+from dctx.errors import DamagedFileError
+from dctx.workspace.artifact import Artifact
+from dctx.workspace.tokens import shards_of
+
+TOKENS_SEARCHED = 20_000_000
+READABLE_LENGTH = 14
+
+Sighting = tuple[str, tuple[int, int], int]
+"""The word, how poor an example it is, and its token."""
+
+
+def examples(corpus: Artifact, pos: str, wanted: Mapping[str, Sequence[str]]) -> dict[str, str]:
+    """For each word, a short sentence where it has the earliest of its wanted features, with it marked.
+
+    The search stops after `TOKENS_SEARCHED`. A workspace copied without its token shards has no examples.
+    """
+    best: dict[str, tuple[tuple[int, int], str]] = {}
+    for tokens, scheme in _sentences_with(corpus, list(wanted)):
+        for word, flaws, token in _sightings(tokens, scheme, pos, wanted):
+            if word not in best or flaws < best[word][0]:
+                best[word] = flaws, _marked(tokens, token)
+        if len(best) == len(wanted) and not any(flaws[0] for flaws, _ in best.values()):
+            break
+    return {word: text for word, (_, text) in best.items()}
+
+
+def _sentences_with(corpus: Artifact, words: list[str]) -> Iterator[tuple[pa.Table, str]]:
+    searched = 0
+    try:
+        shards = shards_of(corpus)
+        for number in np.random.default_rng(0).permutation(len(shards)):  # a sample of the whole corpus
+            tokens = shards[number].read(corpus.root).combine_chunks()
+            lemmas, sentence = tokens["lemma"].chunk(0), tokens["sentence"]
+            is_wanted = pc.is_in(pc.utf8_lower(lemmas.dictionary), pa.array(words, pa.string()))
+            found = tokens.filter(pc.is_in(sentence, sentence.filter(is_wanted.take(lemmas.indices))))
+            if len(found):
+                yield found.combine_chunks(), shards[number].scheme
+            if (searched := searched + len(tokens)) >= TOKENS_SEARCHED:
+                return
+    except DamagedFileError:
+        return
+
+
+def _sightings(
+    tokens: pa.Table, scheme: str, pos: str, wanted: Mapping[str, Sequence[str]]
+) -> Iterator[Sighting]:
+    analysis, sentence = analyse(tokens, scheme), tokens["sentence"].to_numpy()
+    lengths = np.bincount(sentence)
+    in_pos = analysis.pos[analysis.source] == PARTS_OF_SPEECH.index(pos)
+    for word, features in wanted.items():
+        links = np.flatnonzero(
+            in_pos & (analysis.word[analysis.source] == pc.index(analysis.words, word).as_py())
+        )
+        others = analysis.words.take(analysis.word[analysis.other[links]]).to_pylist()
+        for token, relation, other in zip(
+            analysis.source[links], analysis.relation[links], others, strict=True
+        ):
+            if (feature := feature_name(analysis.relations[relation], other)) in features:
+                yield word, (features.index(feature), abs(lengths[sentence[token]] - READABLE_LENGTH)), token
+
+
+def _marked(tokens: pa.Table, token: int) -> str:
+    sentence = tokens["sentence"].to_numpy()
+    start, stop = np.searchsorted(sentence, [sentence[token], sentence[token] + 1])
+    forms = [form.replace("*", r"\*") for form in tokens["form"][start:stop].to_pylist()]
+    forms[token - start] = f"*{forms[token - start]}*"
+    return " ".join(forms)

@@ -1,0 +1,132 @@
+"""What a context did to its target, and why each substitute was chosen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dctx.corpus.occurrence import Occurrence
+from dctx.counts.vocabulary import Vocabulary
+from dctx.models.base import Model
+from dctx.models.latent import LatentWeighting
+from dctx.reasons.examples import examples
+from dctx.reasons.topics import NAMES, Topic, leading_rows, topics_by
+
+TOPICS_SHOWN = 4
+SHARED_FEATURES_SHOWN = 3
+SHARED_FEATURES_FOR_EXAMPLES = 20
+RIVALS = 50
+
+
+@dataclass(frozen=True)
+class Shift:
+    """A feature's share of the target's vector, without the context and with it."""
+
+    feature: str
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    word: str
+    score: float
+    shared_features: list[str]
+    """Those that add most to its cosine with the target in this context."""
+    terms: dict[str, float]
+    """For a model that adds up terms: what each gave this word, beyond what it gave its rivals on average."""
+    example: str | None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Print it in a terminal, or let a notebook show it."""
+
+    sentence: str
+    word: str
+    pos: str
+    model: str
+    used_features: list[str]
+    ignored_features: list[str]
+    used_words: list[str]
+    ignored_words: list[str]
+    topics: list[Topic]
+    raised: list[Shift]
+    lowered: list[Shift]
+    substitutes: list[Evidence]
+
+    def __str__(self) -> str:
+        from dctx.reasons.display import explanation_text
+
+        return explanation_text(self)
+
+    def _repr_html_(self) -> str:
+        from dctx.reasons.display import explanation_html
+
+        return explanation_html(self)
+
+
+def explain(
+    name: str, model: Model, latent: LatentWeighting, occurrence: Occurrence, top: int
+) -> Explanation:
+    """`latent` is the model itself, or the latent weighting inside it."""
+    counts = latent.counts
+    features, weights = latent.vectors.of(counts.words.index[occurrence.word])
+    before, after = weights / weights.sum(), latent.vector(occurrence).data
+    # Equations 9 and 10 make the vector a sum over dimensions, so each has an exact share of it.
+    shares = latent.topics(occurrence) * (weights @ latent.factors.feature[features])
+
+    def shifts(change: np.ndarray) -> list[Shift]:
+        rows = leading_rows(change, NAMES if shares.any() else 0)
+        return [
+            Shift(counts.features.names[features[row]], float(before[row]), float(after[row])) for row in rows
+        ]
+
+    forms = [
+        f"*{form}*" if place == occurrence.index else form for place, form in enumerate(occurrence.forms)
+    ]
+    return Explanation(
+        " ".join(forms),
+        occurrence.word,
+        occurrence.pos,
+        name,
+        *_used_and_ignored(occurrence.features, counts.features, latent.mix > 0),
+        *_used_and_ignored(occurrence.context_words, counts.context_words, latent.mix < 1),
+        topics_by(latent, shares, TOPICS_SHOWN),
+        shifts(after - before),
+        shifts(before - after),
+        _evidence(model, latent, occurrence, top),
+    )
+
+
+def _used_and_ignored(context: list[str], known: Vocabulary, consulted: bool) -> tuple[list[str], list[str]]:
+    distinct = dict.fromkeys(context)
+    used = [each for each in distinct if consulted and each in known]
+    return used, [each for each in distinct if each not in used]
+
+
+def _evidence(model: Model, latent: LatentWeighting, occurrence: Occurrence, top: int) -> list[Evidence]:
+    [rivals] = model.substitutes([occurrence], max(top, RIVALS))
+    terms = model.evidence(occurrence, [word for word, _ in rivals]) if rivals else {}
+    target = latent.vector(occurrence).toarray()[0]
+
+    def shared(word: str) -> list[str]:
+        if word not in latent.counts.words:
+            return []
+        features, weights = latent.vectors.of(latent.counts.words.index[word])
+        rows = leading_rows(weights * target[features], SHARED_FEATURES_FOR_EXAMPLES)
+        return [latent.counts.features.names[feature] for feature in features[rows]]
+
+    common = {word: shared(word) for word, _ in rivals[:top]}
+    # The best example has the substitute in the target's very place.
+    wanted = {word: [*occurrence.features, *features] for word, features in common.items() if features}
+    sentences = examples(model.snapshot["corpus"], occurrence.pos, wanted)
+    return [
+        Evidence(
+            word,
+            score,
+            common[word][:SHARED_FEATURES_SHOWN],
+            {term: float(values[place] - np.nanmean(values)) for term, values in terms.items()},
+            sentences.get(word),
+        )
+        for place, (word, score) in enumerate(rivals[:top])
+    ]

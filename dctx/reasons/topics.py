@@ -1,0 +1,45 @@
+"""The latent dimensions, named by what they hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dctx.models.latent import LatentWeighting
+
+NAMES = 5
+
+
+@dataclass(frozen=True)
+class Topic:
+    number: int
+    share: float
+    """Of all the data or, in an explanation, of the target's vector in its context."""
+    words: list[str]
+    features: list[str]
+    context_words: list[str]
+
+
+def leading(names: Sequence[str], weights: np.ndarray, top: int) -> list[str]:
+    """The names with the largest weights, of those above zero."""
+    return [names[row] for row in leading_rows(weights, top)]
+
+
+def leading_rows(weights: np.ndarray, top: int) -> np.ndarray:
+    rows = np.argpartition(-weights, top)[:top] if top < len(weights) else np.arange(len(weights))
+    return rows[np.lexsort((rows, -weights[rows]))][: np.count_nonzero(weights[rows] > 0)]
+
+
+def topics_by(model: LatentWeighting, shares: np.ndarray, top: int, names: int = NAMES) -> list[Topic]:
+    """The dimensions with the largest `shares`."""
+    counts, factors = model.counts, model.factors
+    return [
+        Topic(
+            int(number),
+            float(shares[number] / shares.sum()),
+            leading(counts.common_words, factors.word[:, number], names),
+            leading(counts.features.names, np.ascontiguousarray(factors.feature[:, number]), names),
+            leading(counts.context_words.names, factors.context[:, number], names),
+        )
+        for number in leading_rows(shares, top)
+    ]
