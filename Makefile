@@ -1,0 +1,40 @@
+# make run                              the demo
+# make run CORPUS=texts/                the whole job; also WORKSPACE=, CONFIG=, LANG_CODE= and OPTIONS=
+# make test
+
+PYTHON ?= python3
+VENV ?= .venv
+WORKSPACE ?= work
+LANG_CODE ?= $(if $(filter paper-fr,$(CONFIG)),fr,en)
+BIN := $(VENV)/bin
+
+.PHONY: run test lint
+
+run: $(VENV)/.installed
+ifdef CORPUS
+	$(BIN)/dctx setup $(LANG_CODE) || echo "Going on without a spaCy pipeline, which only raw text needs."
+	$(BIN)/dctx run --workspace "$(WORKSPACE)" --corpus "$(CORPUS)" --language $(LANG_CODE) \
+		$(if $(CONFIG),--config "$(CONFIG)") $(OPTIONS)
+else
+	$(BIN)/dctx demo $(OPTIONS)
+endif
+	@echo "To have the dctx command in this shell: . $(BIN)/activate"
+
+test: $(VENV)/.installed-for-tests
+	$(BIN)/pytest $(OPTIONS)
+
+lint: $(VENV)/.installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-for-tests: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[test,lint]"
+	touch $@ $(VENV)/.installed
