@@ -1,6 +1,7 @@
 """Meaning as a distribution over latent senses, which a context word sharpens (Dinu and Lapata 2010)."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
@@ -89,6 +90,28 @@ class LatentSenses(Model):
         return np.exp(np.log(self._in_context(occurrence) @ candidates.T).mean(axis=0))
 
 
+@dataclass(frozen=True)
+class _NoColumns:
+    """A `RowBlocks` to stand for the matrices B and C, which a plain factorisation does without."""
+
+    bounds: tuple[int, ...]
+
+    @property
+    def key(self) -> str:
+        return f"nothing:{self.bounds}"
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.bounds[-1], 0
+
+    @property
+    def nonzeros(self) -> tuple[int, ...]:
+        return (0,) * (len(self.bounds) - 1)
+
+    def block(self, index: int) -> csr_array:
+        return csr_array((self.bounds[index + 1] - self.bounds[index], 0), dtype=np.float32)
+
+
 def _build(cluster: "Client", snapshot: Snapshot) -> Artifact:
     from dctx.nmf.settings import NmfSettings
     from dctx.nmf.stage import Matrices, build_factors
@@ -98,8 +121,7 @@ def _build(cluster: "Client", snapshot: Snapshot) -> Artifact:
     fitted = min(LARGEST_FITTED_RANK, NmfSettings().rank_for(*matrix.shape, sum(matrix.nonzeros)))
     seed = snapshot.settings["nmf"]["seed"]
     settings = NmfSettings(rank=own.rank or fitted, iterations=own.iterations, seed=seed, schedule="plain")
-    nothing = Banded(windows.folder / "nothing", (0,), 0, (), 0)
-    problems = {PROBLEM: Matrices(matrix, nothing, nothing)}
+    problems = {PROBLEM: Matrices(matrix, _NoColumns((0, matrix.columns)), _NoColumns(matrix.bounds))}
     return build_factors(cluster, windows, problems, settings, {"context_words": matrix.columns})
 
 

@@ -34,8 +34,12 @@ class ExemplarSettings(Section):
 
 
 class ThaterSettings(Section):
-    min_pmi: float = Field(2, ge=0, description="Triples with no more PMI than this, in bits, are dropped.")
-    context_pmi: float = Field(4, ge=0, description="The same for the vectors of the context words.")
+    min_pmi: float | None = Field(
+        None, ge=0, description="Triples need more bits of PMI. Unset, it grows with the corpus, to 2."
+    )
+    context_pmi: float | None = Field(
+        None, ge=0, description="The same for the vector of a context word. Unset, it grows to 4."
+    )
 
 
 class DinuLapataSettings(Section):

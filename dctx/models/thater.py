@@ -15,9 +15,8 @@ from scipy.sparse import csr_array
 from dctx.corpus.occurrence import Link, Occurrence
 from dctx.models.base import Model, ModelSpec, Substitute, best_of
 from dctx.models.rows import row_of, sum_of_rows
-from dctx.models.settings import ModelSettings
 from dctx.models.statistics.lemmas import LEMMAS, load_lemmas
-from dctx.models.statistics.second_order import LENGTHS, SECOND_ORDER
+from dctx.models.statistics.second_order import LENGTHS, SECOND_ORDER, pmi_thresholds
 from dctx.models.statistics.triples import TRIPLES, load_slots
 from dctx.models.vectors import sparse_row
 from dctx.workspace.artifact import Artifact
@@ -70,7 +69,7 @@ class Thater(Model):
 
     def __init__(self, snapshot: Snapshot, pos: str) -> None:
         super().__init__(snapshot, pos)
-        self.context_pmi = ModelSettings.of(snapshot).thater.context_pmi
+        _, self.context_pmi = pmi_thresholds(snapshot)
         self.words = load_lemmas(snapshot["lemmas"]).words
         self.graph = load_graph(snapshot["second_order"])
 

@@ -21,7 +21,7 @@ NEGLIGIBLE = 1e-15
 
 def probability_ratios(counts: csr_array) -> csr_array:
     """p(c|w) / p(c), in place."""
-    rows, columns = (counts.sum(axis=axis, dtype=np.float64) for axis in (1, 0))
+    rows, columns = counts @ np.ones(counts.shape[1]), np.ones(counts.shape[0]) @ counts  # sums in float64
     counts.data *= (columns.sum() / columns.clip(1)).astype(np.float32)[counts.indices]
     counts.data /= np.repeat(rows.astype(np.float32), np.diff(counts.indptr))
     return counts

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +13,6 @@ from dctx.models.statistics.lemmas import Lemmas
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.blocks import read_sparse, write_sparse
 from dctx.workspace.folder import Folder
-
-TOKENS_IN_A_BAND = 3_000_000
-LEMMAS_IN_A_BAND = 20_000
 
 
 class Band(NamedTuple):
@@ -35,11 +32,7 @@ class Band(NamedTuple):
 
 
 def bands_of(lemmas: Lemmas) -> list[Band]:
-    """Runs of lemmas, none of which holds both targets and others."""
-    counts, rows = lemmas.table["count"].to_numpy(), np.arange(len(lemmas))
-    marks = [np.cumsum(counts) // TOKENS_IN_A_BAND, rows // LEMMAS_IN_A_BAND, rows >= lemmas.targets]
-    bounds = [0, *(np.flatnonzero(np.diff(marks).any(axis=0)) + 1).tolist(), len(lemmas)]
-    return [Band(number, bounds[number], bounds[number + 1]) for number in range(len(bounds) - 1)]
+    return [Band(number, *rows) for number, rows in enumerate(pairwise(lemmas.bounds))]
 
 
 def commit_bands(

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from distributed import Client
 
 TABLE = "lemmas.parquet"
+TOKENS_IN_A_BAND = 3_000_000
+LEMMAS_IN_A_BAND = 20_000
 MOST_RELATIONS = 128
 """Not counting their inverses. Beyond these come only rare prepositions and the tagger's mistakes."""
 
@@ -30,6 +32,8 @@ class Lemmas:
         self.table = artifact.folder.read_table(TABLE).combine_chunks()
         self.targets: int = artifact.statistics["targets"]
         self.relations: list[str] = artifact.statistics["relations"]
+        self.bounds: list[int] = artifact.statistics["bounds"]
+        """Where each band starts, and the last one ends."""
         self.column = self.table["column"].to_numpy()
         """Each lemma's place among the context words, commonest first; -1 for a stop word."""
 
@@ -61,7 +65,15 @@ def _build(cluster: "Client", snapshot: Snapshot) -> Artifact:
     table = _lemmas(counts)
     out.folder.write_table(TABLE, table)
     targets = pc.sum(table["target"]).as_py()
-    return out.commit([TABLE], {"lemmas": len(table), "targets": targets, "relations": _relations(counts)})
+    bounds = _bounds(table["count"].to_numpy(), targets)
+    return out.commit([TABLE], {"targets": targets, "bounds": bounds, "relations": _relations(counts)})
+
+
+def _bounds(counts: np.ndarray, targets: int) -> list[int]:
+    """Cuts between runs of lemmas that cover few tokens. No run holds both targets and others."""
+    rows = np.arange(len(counts))
+    marks = [np.cumsum(counts) // TOKENS_IN_A_BAND, rows // LEMMAS_IN_A_BAND, rows >= targets]
+    return [0, *(np.flatnonzero(np.diff(marks).any(axis=0)) + 1).tolist(), len(counts)]
 
 
 def _lemmas(counts: Artifact) -> pa.Table:

@@ -1,5 +1,6 @@
 """Triples weighted by PMI, and the length of each target's second-order vector."""
 
+import math
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -25,10 +26,20 @@ MATRICES = ("slots", "fillers")
 LENGTHS = "lengths.parquet"
 
 
+def pmi_thresholds(snapshot: Snapshot) -> tuple[float, float]:
+    """For second-order vectors and for context words. Where rare triples are kept, so are weak ones."""
+    given = ModelSettings.of(snapshot).thater
+    fitted = 2 * math.log2(snapshot["triples"].settings["min_count"])
+    return (
+        min(fitted, 2.0) if given.min_pmi is None else given.min_pmi,
+        min(fitted, 4.0) if given.context_pmi is None else given.context_pmi,
+    )
+
+
 @lru_cache(maxsize=1)
 def _marginals(triples: Artifact) -> tuple[csr_array, np.ndarray]:
     slots = Banded.of(triples, "slots").whole()
-    return slots, slots.sum(axis=0, dtype=np.float64)
+    return slots, np.ones(slots.shape[0]) @ slots
 
 
 @dataclass(frozen=True)
@@ -46,7 +57,7 @@ class _Job:
         opposite = np.array([relations.index(inverse(name)) for name in relations])
         totals, of_relation = _marginals(self.triples)
         slots = totals[band.start : band.stop]
-        fillers = Banded.of(self.triples, "fillers").block(band.number)
+        fillers = Banded.of(self.triples, "fillers").block(band.number).copy()
         if fillers.nnz:
             slot = fillers.tocoo().row
             relation = slots.indices[slot]
@@ -80,8 +91,8 @@ class _Job:
 def _build(cluster: "Client", snapshot: Snapshot) -> Artifact:
     from dctx.tasks import run_tasks, stream_tasks
 
-    min_pmi, inputs = ModelSettings.of(snapshot).thater.min_pmi, [snapshot["lemmas"], snapshot["triples"]]
-    out = Artifact.plan(snapshot.root, "second_order", {"min_pmi": float(min_pmi)}, inputs)
+    min_pmi, inputs = pmi_thresholds(snapshot)[0], [snapshot["lemmas"], snapshot["triples"]]
+    out = Artifact.plan(snapshot.root, "second_order", {"min_pmi": min_pmi}, inputs)
     if out.is_whole():
         return out
     job, bands = _Job(inputs[0], inputs[1], out, min_pmi), bands_of(load_lemmas(snapshot["lemmas"]))

@@ -90,7 +90,7 @@ load_slots = lru_cache(maxsize=2)(Slots)
 
 def fitted_min_count(tokens: int) -> int:
     """1 for a small corpus, 2 at 65 million tokens, and at 2 billion the 10 that the sources use there."""
-    return max(1, round(math.sqrt(tokens / TOKENS_FOR_A_COUNT_OF_ONE)))
+    return math.ceil(math.sqrt(tokens / TOKENS_FOR_A_COUNT_OF_ONE))
 
 
 def _build(cluster: "Client", snapshot: Snapshot) -> Artifact:
