@@ -38,9 +38,10 @@ def reproduce(
         if french_corpus and french_workspace:
             client.build(french_corpus, french_workspace, "paper-fr", models=models or FRENCH_MODELS)
         english = Pointer.read(Folder.at(workspace)).published
-        if french_workspace:
-            reproduction.run_french(client.dask, Pointer.read(Folder.at(french_workspace)).published, models)
+        french = Pointer.read(Folder.at(french_workspace)).published if french_workspace else None
         reproduction.run_english(client.dask, english, models)
+        if french:
+            reproduction.run_french(client.dask, french, models)
     print(reproduction.write())
 
 

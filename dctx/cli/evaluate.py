@@ -30,13 +30,11 @@ def evaluate(
     scheduler: o.Scheduler = None,
 ) -> None:
     """Score models, by default all that the workspace holds, on a lexical substitution gold set."""
-    from dctx.evaluation import lexsub
-    from dctx.workspace.folder import Folder
-    from dctx.workspace.pointer import Pointer
-
-    snapshot = Pointer.read(Folder.at(workspace)).published
+    space = dctx.open(workspace)
     with dctx.Client(scheduler, workers=workers, memory=memory) as client:
-        scores = lexsub.evaluate(client.dask, snapshot, items, gold, candidates, models, out, mapping=mapping)
+        scores = client.evaluate(
+            space, items, gold, candidates=candidates, models=models or (), out=out, mapping=mapping
+        )
     print(json.dumps(scores) if as_json else score_table(scores))
 
 

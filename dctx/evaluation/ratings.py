@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import spearmanr
 
+from dctx.corpus.inventory import Pos
+from dctx.corpus.occurrence import Link, Occurrence
 from dctx.errors import DctxError
 from dctx.evaluation.files import Location, filled_lines, malformed, read_text
 from dctx.evaluation.scoring import number
-from dctx.evaluation.vectors import agreement, correlation, cosine, unit_vector, verb_with
+from dctx.evaluation.vectors import cosine, unit_vector
 from dctx.models.base import ModelSpec
 from dctx.models.registry import load_model, spec_named
 from dctx.tasks import run_tasks
@@ -48,6 +51,11 @@ def read_ratings(location: Location) -> pd.DataFrame:
     return pd.DataFrame(rows)[COLUMNS]
 
 
+def verb_with(verb: str, relation: str, noun: str) -> Occurrence:
+    words = (noun, verb)
+    return Occurrence(verb, "verb", (Link(relation, noun, Pos.NOUN),), 1, words, words, (Pos.NOUN, Pos.VERB))
+
+
 def predict_similarity(
     cluster: "Client", snapshot: Snapshot, ratings: pd.DataFrame, models: Sequence[str]
 ) -> pd.DataFrame:
@@ -81,7 +89,7 @@ def summarise_similarity(ratings: pd.DataFrame, predictions: pd.DataFrame) -> di
     """Rho is over single ratings. A stimulus with an unknown word is left out, and lowers the coverage."""
     by_rater = ratings.pivot_table(index=STIMULUS, columns="participant", values="input")
     summary: dict[str, Any] = {
-        "raters": {**_means(ratings, "input"), "rho": agreement(by_rater)},
+        "raters": {**_means(ratings, "input"), "rho": _agreement(by_rater)},
         "models": {},
     }
     for model, rows in predictions.groupby("model", sort=False):
@@ -89,12 +97,27 @@ def summarise_similarity(ratings: pd.DataFrame, predictions: pd.DataFrame) -> di
         summary["models"][model] = {
             reading: {
                 **_means(rated, reading),
-                **correlation(rated[reading], rated["input"]),
+                **_correlation(rated[reading], rated["input"]),
                 "coverage": number(100 * rows[reading].notna().mean()),
             }
             for reading in ("bare", "composed")
         }
     return summary
+
+
+def _correlation(predicted: pd.Series, rated: pd.Series) -> dict[str, float | None]:
+    """Spearman's rho and its p-value, over the rows that have a prediction."""
+    known = predicted.notna()
+    if min(predicted.nunique(), rated[known].nunique()) < 2:
+        return {"rho": None, "p": None}
+    result = spearmanr(predicted[known], rated[known])
+    return {"rho": number(result.statistic), "p": None if np.isnan(result.pvalue) else float(result.pvalue)}
+
+
+def _agreement(ratings: pd.DataFrame) -> float | None:
+    """The mean of Spearman's rho over all pairs of raters, who are the columns."""
+    between = ratings.corr("spearman").to_numpy()
+    return number(pd.Series(between[np.triu_indices(len(between), 1)]).mean())
 
 
 def _means(rated: pd.DataFrame, column: str) -> dict[str, float | None]:

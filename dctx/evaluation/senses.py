@@ -14,7 +14,7 @@ from dctx.corpus.queries import Query
 from dctx.errors import DctxError, QueryError
 from dctx.evaluation.files import Location, attribute, parse_xml, read_text
 from dctx.evaluation.scoring import number
-from dctx.evaluation.vectors import agreement, correlation, cosine, unit, unit_vector
+from dctx.evaluation.vectors import cosine, unit, unit_vector
 from dctx.evaluation.wordnet import Sense, WordNet
 from dctx.models.base import Model, ModelSpec
 from dctx.models.batch import parse_queries
@@ -83,10 +83,8 @@ def sense_ratings(usages: Sequence[Usage], wordnet: WordNet) -> pd.DataFrame:
                 annotator: usage.ratings.get((sense.key, annotator), LOWEST_RATING)
                 for annotator in annotators
             }
-            rows += [
-                (place, usage.id, usage.lemma, sense.key, sense.frequency, *each) for each in rated.items()
-            ]
-    return pd.DataFrame(rows, columns=["usage", "id", "lemma", "sense", "frequency", "annotator", "rating"])
+            rows += [(place, usage.id, usage.lemma, sense.key, sense.number, *each) for each in rated.items()]
+    return pd.DataFrame(rows, columns=["usage", "id", "lemma", "sense", "number", "annotator", "rating"])
 
 
 def _inventory(usages: Sequence[Usage], wordnet: WordNet) -> dict[tuple[str, str], list[Sense]]:
@@ -135,35 +133,39 @@ def sense_vector(model: Model, sense: Sense) -> csr_array | None:
 
 
 def mean_ratings(ratings: pd.DataFrame) -> pd.DataFrame:
-    return ratings.groupby(["usage", "id", "lemma", "sense", "frequency"], as_index=False)["rating"].mean()
+    return ratings.groupby(["usage", "id", "lemma", "sense", "number"], as_index=False)["rating"].mean()
 
 
 def summarise_senses(ratings: pd.DataFrame, predictions: pd.DataFrame) -> dict[str, Any]:
-    """Rho against the mean rating, over all of a lemma's usages and senses. `combined` adds two ranks."""
-    pairs = mean_ratings(ratings)
-    raters = {
-        lemma: agreement(rows.pivot_table(index=["usage", "sense"], columns="annotator", values="rating"))
-        for lemma, rows in ratings.groupby("lemma")
+    """Rho between a sentence's senses and their mean ratings, averaged. `combined` adds two ranks."""
+    pairs = mean_ratings(ratings).assign(frequency=lambda pairs: -pairs["number"])
+    both = ratings.merge(ratings, on=["lemma", "usage", "sense"], suffixes=("", "_other"))
+    both = both[both["annotator"] < both["annotator_other"]]
+    summary: dict[str, Any] = {
+        "raters": _mean_rho(both, "rating_other", ["annotator", "annotator_other"]),
+        "frequency": _mean_rho(pairs, "frequency"),
+        "models": {},
     }
-    summary = {"raters": _averaged(raters), "frequency": _by_lemma(pairs, "frequency"), "models": {}}
     for model, rows in predictions.dropna().groupby("model", sort=False):
         scored = pairs.merge(rows, on=["usage", "sense"])
-        scored["combined"] = scored.groupby("lemma")[["score", "frequency"]].rank().sum(axis=1)
+        scored["combined"] = scored.groupby("usage")[["score", "frequency"]].rank().sum(axis=1)
         summary["models"][model] = {
-            "alone": _by_lemma(scored, "score"),
-            "combined": _by_lemma(scored, "combined"),
+            "alone": _mean_rho(scored, "score"),
+            "combined": _mean_rho(scored, "combined"),
             "coverage": number(100 * len(scored) / len(pairs)),
         }
     return summary
 
 
-def _by_lemma(pairs: pd.DataFrame, column: str) -> dict[str, Any]:
-    return _averaged(
-        {lemma: correlation(rows[column], rows["rating"])["rho"] for lemma, rows in pairs.groupby("lemma")}
-    )
-
-
-def _averaged(by_lemma: dict[str, float | None]) -> dict[str, Any]:
-    rho = pd.Series(by_lemma, dtype=float)
-    verbs = rho.reindex(PUBLISHED_VERBS).mean(skipna=False)
-    return {"by_lemma": by_lemma, "published_verbs": number(verbs), "all": number(rho.mean())}
+def _mean_rho(rows: pd.DataFrame, column: str, within: Sequence[str] = ()) -> dict[str, Any]:
+    """A sentence whose ratings are all equal does not count; one whose predictions are earns 0."""
+    sentence = [rows[key] for key in ("lemma", "usage", *within)]
+    ranks = rows[[column, "rating"]].groupby(sentence).rank()
+    x, y = (centred for _, centred in (ranks - ranks.groupby(sentence).transform("mean")).items())
+    sums = pd.DataFrame({"xy": x * y, "xx": x * x, "yy": y * y}).groupby(sentence).sum().query("yy > 0")
+    rho = (sums["xy"] / (sums["xx"] * sums["yy"]) ** 0.5).fillna(0).groupby("lemma").mean()
+    return {
+        "by_lemma": {lemma: number(value) for lemma, value in rho.items()},
+        "published_verbs": number(rho.reindex(PUBLISHED_VERBS).mean(skipna=False)),
+        "all": number(rho.mean()),
+    }

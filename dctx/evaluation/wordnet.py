@@ -16,8 +16,8 @@ _SENSE_INDEX = "index.sense"
 @dataclass(frozen=True)
 class Sense:
     key: str
-    frequency: int
-    """How often it is tagged in SemCor."""
+    number: int
+    """Its place among the word's senses, from 1 for the most frequent."""
     synonyms: tuple[str, ...]
     """The members of its synset, the word itself among them."""
     hypernyms: tuple[str, ...]
@@ -47,11 +47,11 @@ class WordNet:
     def senses(self, lemma: str, pos: str) -> list[Sense]:
         prefix = f"{lemma.replace(' ', '_')}%"
         senses = []
-        for key, offset, _, frequency in (line.split() for line in self._index if line.startswith(prefix)):
+        for key, offset, number, _ in (line.split() for line in self._index if line.startswith(prefix)):
             if _POS_OF_TYPE[key[len(prefix)]] == pos:
                 synonyms, parents = self._synset(pos, offset)
                 hypernyms = tuple(word for parent in parents for word in self._synset(pos, parent)[0])
-                senses.append(Sense(key, int(frequency), synonyms, hypernyms))
+                senses.append(Sense(key, int(number), synonyms, hypernyms))
         return senses
 
     def _synset(self, pos: str, offset: str) -> tuple[tuple[str, ...], list[str]]:

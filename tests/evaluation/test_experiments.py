@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -41,9 +44,9 @@ def wordnet():
 
 
 @pytest.fixture(scope="module")
-def report(cluster, snapshot, demo_workspace, tmp_path_factory):
-    """The whole reproduction on the synthetic workspace, with markup in its sentences, and without WSsim."""
-    gold, out = tmp_path_factory.mktemp("gold"), tmp_path_factory.mktemp("report")
+def gold(demo_workspace, tmp_path_factory):
+    """Synthetic sets under the published names, with markup in their sentences, and without WSsim."""
+    gold = tmp_path_factory.mktemp("gold")
     items = (demo_workspace / "synthetic/items.conllu").read_text().replace("\t.\t.\t", f"\t{MARKUP}\t.\t")
     judged = (demo_workspace / "synthetic/items.gold").read_text()
     sets = {"semeval2007": [items, judged], "semdis2014": [items, judged, ""], "mitchell-lapata": [RATINGS]}
@@ -51,7 +54,12 @@ def report(cluster, snapshot, demo_workspace, tmp_path_factory):
         (gold / name).mkdir()
         for file, text in zip(FILES[name], texts, strict=True):
             (gold / name / file).write_text(text)
-    reproduction = Reproduction(gold, out)
+    return gold
+
+
+@pytest.fixture(scope="module")
+def report(cluster, snapshot, gold, tmp_path_factory):
+    reproduction = Reproduction(gold, out := tmp_path_factory.mktemp("report"))
     reproduction.run_english(cluster, snapshot, ["nmf-dep", "random"])
     reproduction.run_french(cluster, snapshot, ["nmf-context"])
     reproduction.write()
@@ -134,9 +142,7 @@ def test_a_folder_without_any_set(tmp_path):
 def test_wordnet_senses(wordnet):
     found = {sense.key: sense for sense in wordnet.senses("win", "verb")}
     assert len(found) == 4
-    assert found["win%2:40:00::"] == Sense(
-        "win%2:40:00::", 42, ("acquire", "win", "gain"), ("get", "acquire")
-    )
+    assert found["win%2:40:00::"] == Sense("win%2:40:00::", 2, ("acquire", "win", "gain"), ("get", "acquire"))
     assert len(wordnet.senses("different", "adjective")) == 5  # satellites too
 
 
@@ -170,5 +176,24 @@ def test_wssim_as_published(shared_data, wordnet):
 
     oracle = senses.mean_ratings(rated).rename(columns={"rating": "score"})[["usage", "sense", "score"]]
     summary = senses.summarise_senses(rated, oracle.assign(model="oracle"))
+    published = {"ask": 0.369, "add": 0.164, "win": 0.343}
+    assert {verb: summary["frequency"]["by_lemma"][verb] for verb in published} == pytest.approx(
+        published, abs=0.006
+    )
     oracle = summary["models"]["oracle"]
     assert summary["frequency"]["all"] < oracle["combined"]["all"] < oracle["alone"]["all"] == 1
+
+
+def test_the_jobs(cluster, demo_workspace, gold, results, tmp_path):
+    def job(name, *arguments):
+        command = [sys.executable, Path(__file__).parents[2] / "jobs" / name, "--workspace", demo_workspace]
+        environment = {**os.environ, "DASK_SCHEDULER_ADDRESS": cluster.scheduler.address}
+        subprocess.run([*command, "--out", tmp_path, *arguments], env=environment, check=True, timeout=600)
+
+    job("reproduce.py", "--gold", gold, "--model", "nmf-dep", "--french-workspace", demo_workspace)
+    items, judged = (demo_workspace / "synthetic" / name for name in ("items.conllu", "items.gold"))
+    job("evaluate.py", "--items", items, "--gold", judged)
+    reproduced, scores = (
+        json.loads((tmp_path / name).read_text()) for name in ("results.json", "scores.json")
+    )
+    assert reproduced["semdis"]["nmf-dep"] == scores["nmf-dep"] == results["semeval"]["nmf-dep"]

@@ -31,6 +31,7 @@ STYLE: Any = {
     "ytick.major.size": 0,
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
+    "figure.constrained_layout.wspace": 0.06,
 }
 
 
