@@ -16,8 +16,8 @@ log = logging.getLogger("dctx")
 Result = TypeVar("Result")
 LONGEST_PAUSE = 10.0
 
-# A secret key may hold a slash. A colon before digits and a slash is a port, though.
-_PASSWORD = re.compile(r"(?<=://)[^/:\[\s]*:(?!\d*/)[^@\s]*@(?:[^/\s]*@)?")
+# A secret key may hold a slash. A colon before digits and a slash is a port, though, and two chain URLs.
+_PASSWORD = re.compile(r"(?<=://)[^/:\[\s]*:(?!:|\d*/)[^@\s]*@(?:[^/\s]*@)?")
 _WEB_SECRETS = re.compile(r"(https?://)(?:[^/\s]*@)?([^?\s]*)(?:\?\S*)?")
 
 # By name, since botocore and aiohttp are slow to import and may be absent.

@@ -1,0 +1,1 @@
+"""Running a build on Kubernetes, through the Dask operator."""

@@ -1,0 +1,75 @@
+"""The `dctx run` that a job's Pod runs, checked here so that a mistake costs no cluster."""
+
+import json
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from dctx.config import PRESETS, read_config, settings_from
+from dctx.kubernetes.deployment import VOLUME
+from dctx.models.registry import specs_named
+from dctx.workspace.remote import refuse_credentials
+
+log = logging.getLogger("dctx")
+
+
+def run_command(
+    workspace: str,
+    corpus: Sequence[str],
+    config: str | None,
+    settings: Mapping[str, Any],
+    models: Sequence[str],
+    *,
+    has_volume: bool,
+) -> list[str]:
+    specs_named(models)
+    command = ["dctx", "run", "--workspace", _as_pods_see(workspace, has_volume)]
+    for location in corpus:
+        command += ["--corpus", _as_pods_see(location, has_volume)]
+    command += _setting_options(config, settings)
+    for model in models:
+        command += ["--model", model]
+    return command
+
+
+def _as_pods_see(location: str, has_volume: bool) -> str:
+    if "://" in location:
+        refuse_credentials(location)
+        return location
+    path = PurePosixPath(VOLUME if has_volume else "", location)
+    if not (has_volume and path.is_relative_to(VOLUME)):
+        log.warning(
+            "Pods will not see %s. Use a URL such as s3://bucket/folder, or --volume-claim and a path in %s.",
+            location,
+            VOLUME,
+        )
+    return str(path)
+
+
+def _setting_options(config: str | None, overrides: Mapping[str, Any]) -> list[str]:
+    """Pods have the presets, but not the user's files: what those hold is spelt out with `--set`."""
+    preset = None
+    if config:
+        preset = (
+            config.lower() if config.lower() in {path.stem for path in PRESETS.glob("*.yaml")} else "default"
+        )
+    known = _given(read_config(preset)) if preset else {}
+    wanted = _given(read_config(config) if config else {}, overrides)
+    options = ["--config", preset] if preset else []
+    for key, value in wanted.items():
+        if key not in known or known[key] != value:
+            options += ["--set", f"{key}={json.dumps(value, ensure_ascii=False)}"]
+    return options
+
+
+def _given(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    return dict(_dotted(settings_from(*layers).model_dump(mode="json", exclude_unset=True)))
+
+
+def _dotted(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            yield from _dotted(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value

@@ -1,0 +1,78 @@
+"""What a user chooses about a cluster on Kubernetes."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from dctx.errors import DctxError
+from dctx.workspace.remote import without_credentials
+
+VOLUME = "/data"
+LONGEST_NAME = 53
+"""The operator adds `-scheduler`, and a Service's name has at most 63 characters."""
+
+_NAME = re.compile(r"[a-z]([-a-z0-9]*[a-z0-9])?")
+_OBJECT_NAME = re.compile(r"[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?")
+_VARIABLE = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_SECRET_VARIABLE = re.compile(r"SECRET|PASSWORD|TOKEN$|ACCESS_KEY|ACCOUNT_KEY|S3_KEY$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Deployment:
+    image: str
+    name: str
+    namespace: str | None
+    workers: int
+    threads: int
+    memory: int
+    """Bytes, for each worker."""
+    timeout: int
+    """Seconds to wait for Pods to start."""
+    operator_namespace: str
+    max_workers: int | None = None
+    secret: str | None = None
+    volume_claim: str | None = None
+    service_account: str | None = None
+    pull_secret: str | None = None
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not _NAME.fullmatch(self.name) or len(self.name) > LONGEST_NAME:
+            raise DctxError(
+                f"--name {self.name!r} will not do. Use up to {LONGEST_NAME} lower-case letters, digits and "
+                "hyphens, starting with a letter."
+            )
+        if not re.fullmatch(r"\S+", self.image) or "://" in self.image:
+            raise DctxError("--image takes an image's name, such as registry.example.org/dctx:0.1.0.")
+        named = (
+            "namespace",
+            "operator_namespace",
+            "secret",
+            "volume_claim",
+            "service_account",
+            "pull_secret",
+        )
+        for option in named:
+            if (name := getattr(self, option)) is not None and not _OBJECT_NAME.fullmatch(name):
+                # Not quoted, since it may be a key given in place of a Secret's name.
+                raise DctxError(
+                    f"--{option.replace('_', '-')} takes the name of a Kubernetes object: lower-case "
+                    "letters, digits, hyphens and dots."
+                )
+        if self.max_workers is not None and self.max_workers < self.workers:
+            raise DctxError(f"--max-workers {self.max_workers} is below --workers {self.workers}. Raise it.")
+
+
+def parse_environment(assignments: Iterable[str]) -> dict[str, str]:
+    environment = {}
+    for assignment in assignments:
+        name, equals, value = assignment.partition("=")
+        if not equals or not _VARIABLE.fullmatch(name):
+            raise DctxError("--env takes NAME=VALUE, such as AWS_ENDPOINT_URL=http://s3.storage:8333.")
+        if _SECRET_VARIABLE.search(name) or without_credentials(value) != value:
+            raise DctxError(
+                f"--env {name} would put a credential in the manifest. Put it in a Secret, and name that "
+                "with --secret."
+            )
+        environment[name] = value
+    return environment

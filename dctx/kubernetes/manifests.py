@@ -1,0 +1,203 @@
+"""The Kubernetes objects of a job, or of a standing cluster."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import yaml
+
+from dctx.cluster import WORKER_ENVIRONMENT
+from dctx.kubernetes.deployment import VOLUME, Deployment
+
+Manifest = dict[str, Any]
+
+DASK_API = "kubernetes.dask.org/v1"
+CLUSTER_LABEL, COMPONENT_LABEL = "dask.org/cluster-name", "dask.org/component"
+SCHEDULER_PORT, DASHBOARD_PORT, WORKER_HTTP_PORT = 8786, 8787, 8788
+SCHEDULER_MEMORY = 2_000_000_000
+USER = 10001
+"""As in the Dockerfile."""
+
+# The operator looks these ports up by name.
+_SCHEDULER_PORTS = {"tcp-comm": SCHEDULER_PORT, "http-dashboard": DASHBOARD_PORT}
+# With `api`, the operator scales a cluster over HTTP, and so need not run the same Dask.
+_SCALABLE_ROUTES = [
+    *(f"distributed.http.scheduler.{route}" for route in ("api", "info", "json", "prometheus")),
+    "distributed.http.health",
+    "distributed.http.statics",
+]
+
+
+def job(deployment: Deployment, command: Sequence[str]) -> list[Manifest]:
+    """A cluster that lives as long as `command` runs. The policy comes first, to precede every Pod."""
+    waiting = {
+        "DCTX_MIN_WORKERS": deployment.workers,
+        "DCTX_WORKER_TIMEOUT": f"{deployment.timeout}s",
+        "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": f"{deployment.timeout}s",  # the scheduler may start last
+    }
+    runner = _pod(deployment, "runner", [_literal(word) for word in command], waiting, 1, deployment.memory)
+    spec = {
+        "job": {"spec": {**runner, "restartPolicy": "Never"}},  # or a crash would never fail the job
+        "cluster": {"spec": _cluster_spec(deployment, {})},
+    }
+    return [_network_policy(deployment, []), _object(deployment, DASK_API, "DaskJob", spec)]
+
+
+def standing_cluster(deployment: Deployment) -> list[Manifest]:
+    operator = {
+        "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": deployment.operator_namespace}},
+        "podSelector": {"matchLabels": {"app.kubernetes.io/name": "dask-kubernetes-operator"}},
+    }
+    routes = {"DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES": json.dumps(_SCALABLE_ROUTES)}
+    manifests = [
+        _network_policy(deployment, [operator]),
+        _object(deployment, DASK_API, "DaskCluster", _cluster_spec(deployment, routes)),
+    ]
+    if deployment.max_workers is not None:
+        limits = {
+            "cluster": deployment.name,
+            "minimum": deployment.workers,
+            "maximum": deployment.max_workers,
+        }
+        manifests.append(_object(deployment, DASK_API, "DaskAutoscaler", limits))
+    return manifests
+
+
+def as_yaml(manifests: Sequence[Manifest]) -> str:
+    return yaml.dump_all(manifests, Dumper=_Dumper, sort_keys=False, width=1000)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        """Kubernetes reads more words as booleans or numbers than PyYAML does, such as `y` and `1e3`."""
+        plain = len(data) > 1 and data[0].isalpha()
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style=None if plain else '"')
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
+def _object(deployment: Deployment, version: str, kind: str, spec: Manifest) -> Manifest:
+    namespace = {"namespace": deployment.namespace} if deployment.namespace else {}
+    metadata = {"name": deployment.name, **namespace, "labels": {"app.kubernetes.io/name": "dctx"}}
+    return {"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec}
+
+
+def _network_policy(deployment: Deployment, guests: Sequence[Manifest]) -> Manifest:
+    """Whoever reaches a scheduler or a worker can run code there, so only the cluster's own Pods may."""
+
+    def own_pods() -> Manifest:
+        return {"podSelector": {"matchLabels": {CLUSTER_LABEL: deployment.name}}}
+
+    spec = {**own_pods(), "policyTypes": ["Ingress"], "ingress": [{"from": [own_pods(), *guests]}]}
+    return _object(deployment, "networking.k8s.io/v1", "NetworkPolicy", spec)
+
+
+def _cluster_spec(deployment: Deployment, scheduler_environment: Mapping[str, str]) -> Manifest:
+    # The operator's own templates run `dask-scheduler` and `dask-worker`, which Dask has removed.
+    scheduling = [
+        *("dask", "scheduler", "--host", "0.0.0.0", "--port", str(SCHEDULER_PORT)),
+        *("--dashboard-address", f"0.0.0.0:{DASHBOARD_PORT}"),
+    ]
+    working = [
+        *("dask", "worker", "$(DASK_SCHEDULER_ADDRESS)", "--name", "$(DASK_WORKER_NAME)"),
+        *("--nthreads", str(deployment.threads), "--memory-limit", str(deployment.memory)),
+        *("--dashboard-address", f"0.0.0.0:{WORKER_HTTP_PORT}"),
+    ]
+    scheduler = _pod(
+        deployment, "scheduler", scheduling, scheduler_environment, 1, SCHEDULER_MEMORY, _SCHEDULER_PORTS
+    )
+    worker = _pod(
+        deployment,
+        "worker",
+        working,
+        WORKER_ENVIRONMENT,
+        deployment.threads,
+        deployment.memory,
+        {"http-dashboard": WORKER_HTTP_PORT},
+    )
+    service = {
+        "type": "ClusterIP",
+        "selector": {CLUSTER_LABEL: deployment.name, COMPONENT_LABEL: "scheduler"},
+        "ports": [
+            {"name": name, "protocol": "TCP", "port": port, "targetPort": name}
+            for name, port in _SCHEDULER_PORTS.items()
+        ],
+    }
+    return {
+        "scheduler": {"spec": scheduler, "service": service},
+        "worker": {"replicas": deployment.workers, "spec": worker},
+    }
+
+
+def _pod(
+    deployment: Deployment,
+    role: str,
+    arguments: Sequence[str],
+    environment: Mapping[str, Any],
+    cores: int,
+    memory: int,
+    ports: Mapping[str, int] | None = None,
+) -> Manifest:
+    variables = {"HOME": "/tmp", **environment, **deployment.environment}  # only /tmp can be written to
+    container: Manifest = {
+        "name": role,
+        "image": deployment.image,
+        "args": list(arguments),
+        "env": [{"name": name, "value": _literal(str(value))} for name, value in variables.items()],
+        "resources": {kind: {"cpu": str(cores), "memory": str(memory)} for kind in ("requests", "limits")},
+        "securityContext": {
+            "allowPrivilegeEscalation": False,
+            "readOnlyRootFilesystem": True,
+            "capabilities": {"drop": ["ALL"]},
+        },
+        "volumeMounts": [{"name": "scratch", "mountPath": "/tmp"}],
+        **(_serving(ports) if ports else {}),
+    }
+    pod: Manifest = {
+        "containers": [container],
+        "volumes": [{"name": "scratch", "emptyDir": {}}],
+        "automountServiceAccountToken": False,
+        "enableServiceLinks": False,  # a Service named dask-scheduler would set Dask's own variables
+        "securityContext": {
+            "runAsNonRoot": True,
+            **dict.fromkeys(("runAsUser", "runAsGroup", "fsGroup"), USER),
+            "fsGroupChangePolicy": "OnRootMismatch",
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+    }
+    if deployment.pull_secret:
+        pod["imagePullSecrets"] = [{"name": deployment.pull_secret}]
+    if role != "scheduler":
+        _give_storage(deployment, pod, container)
+    return pod
+
+
+def _give_storage(deployment: Deployment, pod: Manifest, container: Manifest) -> None:
+    if deployment.secret:
+        container["envFrom"] = [{"secretRef": {"name": deployment.secret}}]
+    if deployment.volume_claim:
+        container["volumeMounts"].append({"name": "data", "mountPath": VOLUME})
+        pod["volumes"].append(
+            {"name": "data", "persistentVolumeClaim": {"claimName": deployment.volume_claim}}
+        )
+    if deployment.service_account:
+        pod["serviceAccountName"] = deployment.service_account
+
+
+def _serving(ports: Mapping[str, int]) -> Manifest:
+    def probe(period: int, failures: int) -> Manifest:
+        check = {"httpGet": {"path": "/health", "port": "http-dashboard"}, "timeoutSeconds": period}
+        return {**check, "periodSeconds": period, "failureThreshold": failures}
+
+    return {
+        "ports": [{"name": name, "containerPort": port, "protocol": "TCP"} for name, port in ports.items()],
+        # A busy process answers late, and must neither drop out of its Service nor be restarted for that.
+        "readinessProbe": probe(period=5, failures=60),
+        "livenessProbe": probe(period=30, failures=10),
+    }
+
+
+def _literal(text: str) -> str:
+    """Kubernetes would replace `$(NAME)` with a variable, which could be a credential."""
+    return text.replace("$", "$$")
