@@ -6,13 +6,14 @@ from itertools import groupby
 
 from distributed import Client
 
-from dctx.corpus.files import CorpusFile
+from dctx.corpus.files import CorpusFile, find_files
 from dctx.corpus.formats.base import Layout
 from dctx.corpus.reading import Reader, reader_for
 from dctx.corpus.settings import CorpusSettings
 from dctx.corpus.survey import Finding, Source, examine
 from dctx.errors import DamagedFileError
 from dctx.tasks import run_tasks
+from dctx.workers import check_same
 from dctx.workspace.artifact import Artifact, fingerprint
 from dctx.workspace.folder import Folder
 
@@ -55,6 +56,9 @@ def examine_on(
             layout, digest = remembered[key]
             findings[file] = Source(file, Layout(**{**layout, "columns": tuple(layout["columns"])}), digest)
     batches = list(_batches([file for file in files if file not in findings]))
+    if batches:
+        remedy = "Put the corpus on a disk that all share, or in a bucket."
+        check_same(cluster, "the corpus", remedy, _size_seen, batches[0][0])
     arguments, sizes = [(batch, settings) for batch in batches], [len(batch) for batch in batches]
     results = run_tasks(cluster, "Examining files", _examine_and_digest, arguments, unit="files", sizes=sizes)
     for batch, result in zip(batches, results, strict=True):
@@ -65,6 +69,10 @@ def examine_on(
             DIGESTS, {keys[source.file]: [asdict(source.layout), source.digest] for source in sources}
         )
     return [findings[file] for file in files]
+
+
+def _size_seen(file: CorpusFile) -> str:
+    return f"{find_files(file.url)[0][0].size:,} bytes in {file.name}"
 
 
 def _batches(files: Sequence[CorpusFile]) -> Iterator[list[CorpusFile]]:

@@ -14,6 +14,7 @@ from dctx.corpus.bundles import Bundle
 from dctx.corpus.sharding import Cut, Update, convert_shared, cut_bundle, shard_name
 from dctx.errors import DamagedFileError, DctxError
 from dctx.progress import progress
+from dctx.workers import next_from
 
 SKIPPED = "skipped.parquet"
 _SKIPPED_SCHEMA = pa.schema([("file", pa.int32()), ("line", pa.int64()), ("cause", pa.string())])
@@ -64,7 +65,7 @@ class _Dispatcher:
                     job = _Job(waiting.popleft())
                     self.jobs[job.bundle.artifact.path] = job
                     self._submit(job, 0, cut_bundle, self.topic, priority=0)
-                message = self.inbox.get()
+                message = next_from(self.inbox, self.cluster)
                 if isinstance(message, Future):
                     self._finished(message)
                 elif message[0] in self.jobs:

@@ -51,7 +51,9 @@ def drop_duplicates(
             shards[place],
             file=f"{artifact.path}/{THINNED}",
             sentences_before=shards[place].sentences_before if dropped[place][0].as_py() else 0,
-            **{name: facts[name] for name in ("tokens", "sentences", "opening_sentences")},
+            tokens=facts["tokens"],
+            sentences=facts["sentences"],
+            opening_sentences=facts["opening_sentences"],
         )
     kept = Listing(
         [shard for shard in shards if shard.tokens], listing.documents - repeats.statistics["count"]

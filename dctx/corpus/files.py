@@ -7,7 +7,7 @@ import io
 import lzma
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +20,7 @@ import pyarrow as pa
 from dctx.corpus.settings import CorpusSettings
 from dctx.errors import DctxError
 from dctx.workspace.artifact import fingerprint
+from dctx.workspace.remote import explaining_storage, patiently, without_credentials
 
 BLOCK_BYTES = 1 << 18
 _COMPRESSIONS = {
@@ -30,14 +31,6 @@ _COMPRESSIONS = {
 }
 _WEB = ("http://", "https://")
 _SIGNS_OF_CHANGE = ("mtime", "ETag", "etag", "LastModified", "Last-Modified", "generation")
-
-
-def without_credentials(url: str) -> str:
-    """A URL with neither user information nor a query, fit to show and to store."""
-    if "://" not in url:
-        return url
-    url = re.sub(r"(?<=://)[^/]*@", "", url)
-    return url.partition("?")[0] if any(protocol in url for protocol in _WEB) else url
 
 
 @dataclass(frozen=True)
@@ -74,7 +67,7 @@ class CorpusFile:
         options = {"block_size": 0} if self.url.startswith(_WEB) and not seekable else {}
         with _explaining_access(self.url):
             filesystem, path = fsspec.core.url_to_fs(self.url)
-            stored = filesystem.open(path, "rb", **options)
+            stored = _riding_out_outages(self.url, lambda: filesystem.open(path, "rb", **options))
         with stored:
             yield io.BufferedReader(_Raw(stored, self.url))
 
@@ -143,7 +136,7 @@ class _Raw(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         with _explaining_access(self._url):
-            data = self._file.read(len(buffer))
+            data = _riding_out_outages(self._url, lambda: self._file.read(len(buffer)))
         buffer[: len(data)] = data
         self._position += len(data)
         return len(data)
@@ -196,11 +189,17 @@ def _describe(url: str, info: dict[str, Any]) -> CorpusFile:
     return CorpusFile(url, size, stamp)
 
 
+def _riding_out_outages(url: str, operation: Callable[[], Any]) -> Any:
+    """A bucket is read in ranges, which can be asked for again. A broken download cannot go on."""
+    return operation() if url.startswith(_WEB) else patiently(url, operation)
+
+
 @contextmanager
 def _explaining_access(url: str) -> Iterator[None]:
     name = without_credentials(url)
     try:
-        yield
+        with explaining_storage(url):
+            yield
     except FileNotFoundError:
         raise DctxError(
             f"Cannot find the corpus {name}. Check its name; on a cluster, every worker must reach it too."
@@ -208,5 +207,5 @@ def _explaining_access(url: str) -> Iterator[None]:
     except DctxError:
         raise
     except Exception as error:  # each file system has errors of its own, which may quote a signed URL
-        reason = re.sub(r"\w+://\S+", name, getattr(error, "strerror", None) or str(error))
+        reason = without_credentials(getattr(error, "strerror", None) or str(error))
         raise DctxError(f"Cannot read {name}: {reason.rstrip('.') or type(error).__name__}.") from None

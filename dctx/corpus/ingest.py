@@ -19,6 +19,7 @@ from dctx.corpus.settings import CorpusSettings
 from dctx.corpus.spool import locations_or_texts, spool
 from dctx.corpus.survey import survey
 from dctx.errors import DctxError
+from dctx.workers import check_same
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.folder import Folder
 from dctx.workspace.tokens import SHARD_LIST
@@ -44,6 +45,9 @@ def ingest(cluster: Client, root: Folder, corpus: Any, settings: CorpusSettings)
         bundles = plan_bundles(root, sources, settings)
         distinct = {bundle.artifact.path: bundle for bundle in bundles}
         if unfinished := [bundle for bundle in distinct.values() if not bundle.artifact.is_whole()]:
+            if pipeline := _pipeline(unfinished):
+                remedy = "Install the same one everywhere."
+                check_same(cluster, "the spaCy pipeline", remedy, pipeline_version, pipeline)
             build_bundles(cluster, unfinished)
     finally:
         root.remove(SPOOL)
@@ -63,6 +67,10 @@ def ingest(cluster: Client, root: Folder, corpus: Any, settings: CorpusSettings)
 def is_intact(corpus: Artifact) -> bool:
     """Whether every shard is in place. Damaged ones are named, and `ingest` then rebuilds just those."""
     return corpus.is_whole() and all([part.is_whole() for part in corpus.inputs])  # noqa: C419 (name them all)
+
+
+def _pipeline(bundles: Sequence[Bundle]) -> str | None:
+    return next(filter(None, (bundle.reader.pipeline for bundle in bundles)), None)
 
 
 def _report(corpus: Artifact) -> None:
@@ -95,7 +103,7 @@ def _commit(artifact: Artifact, bundles: Sequence[Bundle], listing: Listing, dup
         artifact.folder.write_bytes(
             SKIPPED_LIST, "".join(f"{json.dumps(record)}\n" for record in skipped).encode()
         )
-    pipeline = next(filter(None, (bundle.reader.pipeline for bundle in bundles)), None)
+    pipeline = _pipeline(bundles)
     statistics = {
         "documents": listing.documents,
         "sentences": sum(shard.sentences for shard in listing.shards),

@@ -46,12 +46,12 @@ def locations_or_texts(corpus: Any) -> tuple[list[Any], Any]:
     is_path = _is_like_a_path if isinstance(corpus, list | tuple | set) else _is_a_file
     paths = [item for item in opening if is_path(item)]
     texts = [item for item in opening if not is_path(item) and len(str(item).split()) > 1]
-    if paths and texts:
+    if texts and (len(paths) >= len(texts) or any(map(_is_a_file, paths))):
         raise DctxError(
             f"The corpus seems to mix paths ({str(paths[0])[:60]!r}) and texts ({str(texts[0])[:60]!r}). "
             "Give paths as pathlib.Path objects, or texts as iter(texts)."
         )
-    if paths or (opening and not texts and isinstance(corpus, list | tuple | set)):
+    if not texts and (paths or (opening and isinstance(corpus, list | tuple | set))):
         locations = [*opening, *items]
         return (locations if isinstance(corpus, list | tuple) else sorted(locations, key=os.fspath)), None
     return [], chain(opening, items)

@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from dctx.corpus.files import CorpusFile, find_files, without_credentials
+from dctx.corpus.files import CorpusFile, find_files
 from dctx.corpus.formats.base import Layout, NotACorpusError
 from dctx.corpus.formats.detect import EMPTY, detect_layout
 from dctx.corpus.settings import CorpusSettings
 from dctx.errors import DctxError
+from dctx.workspace.remote import without_credentials
 
 log = logging.getLogger("dctx")
 _HIDDEN = re.compile(

@@ -53,8 +53,8 @@ def test_a_truncated_archive_is_named(tmp_path, suffix, lost):
 
 
 def test_undecodable_bytes_name_the_line_and_the_options(tmp_path):
-    path = save(tmp_path, "a.txt", ("Plain words.\n" * 50_000 + "Un café.\n").encode("latin-1"))
-    with pytest.raises(DctxError, match=r"a.txt, line 50001: .*--encoding latin-1.*--encoding-errors"):
+    path = save(tmp_path, "a.txt", (("Plain words. " * 10 + "\n") * 5_000 + "Un café.\n").encode("latin-1"))
+    with pytest.raises(DctxError, match=r"a.txt, line 5001: .*--encoding latin-1.*--encoding-errors"):
         read_passages(path)
     assert read_passages(path, encoding="Latin-1")[0][-1] == "Un café."
     assert read_passages(path, encoding_errors="replace")[0][-1] == "Un caf\ufffd."

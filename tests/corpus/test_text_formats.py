@@ -137,8 +137,9 @@ def test_passages_are_short_and_lose_only_overlong_tokens(stretches, block, wrap
     assert bool(bad.skipped) == (words != text.split())
 
 
-def test_a_file_that_is_one_line_is_streamed_and_cut_between_sentences(tmp_path):
-    (file,), _ = find_files(save(tmp_path, "a.txt", f"{PARAGRAPHS[1]} " * 40_000))
+def test_a_file_that_is_one_line_is_streamed_and_cut_between_sentences(tmp_path, monkeypatch):
+    monkeypatch.setattr("dctx.corpus.files.BLOCK_BYTES", 10_000)
+    (file,), _ = find_files(save(tmp_path, "a.txt", f"{PARAGRAPHS[1]} " * 10_000))
     reader = Reader(Layout("text"), CorpusSettings(), None)
     tracemalloc.start()
     with reader.open(file) as stored:

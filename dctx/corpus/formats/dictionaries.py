@@ -44,7 +44,7 @@ def _intern(
     openings, sizes = np.empty(len(rows), np.uint64), np.empty(len(rows), np.uint16)
     count = 0
     for token, row in enumerate(rows):
-        start, length = np.int64(starts[np.uint32(row)]), np.int64(lengths[np.uint32(row)])
+        start, length = starts[np.uint32(row)], lengths[np.uint32(row)]
         opening = _eight(eights, start, length)
         mixed = opening * _MIXER
         for at in range(8, length, 8):
@@ -57,7 +57,7 @@ def _intern(
             code = np.uint32(slots[slot])
             same = openings[code] == opening and sizes[code] == length
             if same and length > 8:
-                same = _same_tail(eights, np.int64(starts[firsts[code]]), start, length)
+                same = _same_tail(eights, starts[firsts[code]], start, length)
             if same:
                 break
             slot = np.uint32((slot + 1) & (len(slots) - 1))

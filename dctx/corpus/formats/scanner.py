@@ -1,4 +1,7 @@
-"""Compiled loops that take files with a token on each line from bytes to checked trees."""
+"""Compiled loops that take files with a token on each line from bytes to checked trees.
+
+An index is cast to `uint32` where it is hot, which spares Numba's test for a negative one.
+"""
 
 from enum import IntEnum
 
@@ -40,7 +43,7 @@ def scan_lines(
     `data` ends in a line feed. `fields` has each column's index in `FIELDS`, or -1 to ignore it.
     """
     kinds = np.empty(line_count, np.int8)
-    starts = np.zeros((TEXT_FIELDS, line_count), np.uint32)
+    starts = np.zeros((TEXT_FIELDS, line_count), np.int32)
     lengths = np.zeros((TEXT_FIELDS, line_count), np.uint16)
     ids, heads = np.full(line_count, -1, np.int32), np.zeros(line_count, np.int32)
     width, at, next_end = len(fields), 0, 0
@@ -52,7 +55,7 @@ def scan_lines(
             at += 3
         first, kind, column, filled = at, Line.TOKEN, 0, 0
         while True:
-            start, end = at, np.int64(cell_ends[np.uint32(next_end)])
+            start, end = at, cell_ends[np.uint32(next_end)]
             at, next_end = end + 1, next_end + 1
             while start < end and data[np.uint32(end - 1)] == SPACE:
                 end -= 1
@@ -99,7 +102,7 @@ def _cell_ends(data: np.ndarray) -> np.ndarray:
     count = 0
     for byte in data:
         count += (byte == TAB) | (byte == NEWLINE)
-    ends = np.empty(count + 1, np.uint32)
+    ends = np.empty(count + 1, np.int32)
     count = 0
     for at, byte in enumerate(data):
         ends[np.uint32(count)] = at
