@@ -7,6 +7,7 @@ sparse as the whole. Each peer first tries its variants on a thinner slice, and 
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
@@ -69,11 +70,14 @@ def scikit_learn(matrix: csr_array, iterations: int, dense: bool = False, order:
         )[:2]
 
 
-def enstop(matrix: csr_array, iterations: int, model: str) -> None:
-    import enstop
-
+def enstop(matrix: csr_array, iterations: int, module: str) -> None:
+    """Its estimators fail on NumPy 2, but the functions under them work."""
     numba.set_num_threads(1)
-    getattr(enstop, model)(RANK, n_iter=iterations, n_iter_per_test=1000, tolerance=0).fit(csr_matrix(matrix))
+    weights = (
+        {} if module == "block_parallel_plsa" else {"sample_weight": np.ones(matrix.shape[0], np.float32)}
+    )
+    fit = import_module(f"enstop.{module}").plsa_fit
+    fit(csr_matrix(matrix), RANK, n_iter=iterations, n_iter_per_test=1000, tolerance=0, **weights)
 
 
 def torchnmf(matrix: csr_array, iterations: int, dense: bool) -> None:
@@ -94,7 +98,7 @@ PEERS: dict[str, dict[str, Solver]] = {
         "dense": partial(scikit_learn, dense=True),
     },
     "enstop": {
-        model: partial(enstop, model=model) for model in ("PLSA", "StreamedPLSA", "BlockParallelPLSA")
+        name: partial(enstop, module=name) for name in ("plsa", "streamed_plsa", "block_parallel_plsa")
     },
     "torchnmf": {"sparse": partial(torchnmf, dense=False), "dense": partial(torchnmf, dense=True)},
 }

@@ -13,11 +13,12 @@ from distributed import Client, Future
 from scipy.sparse import block_array, csr_array
 
 from dctx.nmf import plan, schedules
-from dctx.nmf.driver import Job, Thread, run_jobs, wait_for_workers
+from dctx.nmf.driver import Job, run_jobs
 from dctx.nmf.iteration import State
 from dctx.nmf.matrices import survey
 from dctx.nmf.schedules import Features, Problem
 from dctx.nmf.single import BLOCK_ROWS, Fit, Request, Single, checked, is_tall
+from dctx.nmf.threads import Thread, wait_for_workers
 from dctx.nmf.tiles import TILE
 
 CHECKPOINT_EVERY = 25

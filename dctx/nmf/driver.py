@@ -7,44 +7,30 @@ interval starts again.
 """
 
 import logging
-import math
-import uuid
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import CancelledError
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 from typing import Any
 
-from dask.sizeof import sizeof
 from distributed import Client, Future, KilledWorker
-from threadpoolctl import ThreadpoolController
 
 from dctx.errors import DctxError
 from dctx.nmf import iteration, plan
 from dctx.nmf.iteration import Share, State
 from dctx.nmf.matrices import forget_tiles
-from dctx.nmf.schedules import Evidence, Features, Problem, Recipe, Shared
+from dctx.nmf.schedules import Features, Problem, Recipe, Shared
+from dctx.nmf.threads import Thread, WorkerLostError, gather, prepare_workers, wait_for_workers
 from dctx.progress import progress
 
 log = logging.getLogger("dctx")
-SECONDS_BETWEEN_CHECKS = 0.25
-SECONDS_TO_FIND_WORKER = 5
 LOSSES_TOLERATED = 3
-"""In one interval."""
-
-for _result in (Shared, Features, Evidence):
-    sizeof.register(_result, lambda result: result.nbytes)  # so that Dask knows what it holds and moves
+"""In one interval, beyond one for each worker: a cluster that shrinks may lose them one by one."""
 
 
 class DamagedCheckpointError(Exception):
     """Raised by a task, with the job's name and what is wrong."""
-
-
-class _WorkerLostError(Exception):
-    pass
 
 
 class Job(ABC):
@@ -61,10 +47,10 @@ class Job(ABC):
         """The problem, for a task that reads these blocks."""
 
     @abstractmethod
-    def load_shared(self, call: "Thread", problem: Problem) -> Future: ...
+    def load_shared(self, call: Thread, problem: Problem) -> Future: ...
 
     @abstractmethod
-    def load_features(self, call: "Thread", problem: Problem, blocks: Sequence[int]) -> Future: ...
+    def load_features(self, call: Thread, problem: Problem, blocks: Sequence[int]) -> Future: ...
 
     @abstractmethod
     def save(self, state: State, done: int) -> list[Future]:
@@ -77,42 +63,6 @@ class Job(ABC):
     def step_back(self) -> None:
         """Give up the last checkpoint. Only for jobs that raise `DamagedCheckpointError`."""
         raise NotImplementedError
-
-
-@dataclass(eq=False)
-class Thread:
-    """A `Call` that submits to one worker."""
-
-    cluster: Client
-    address: str
-
-    def __call__(self, function: Callable[..., Any], *arguments: Any) -> Future:
-        key = f"nmf_{function.__name__.strip('_')}-{uuid.uuid4().hex}"
-        return self.cluster.submit(_task, function, *arguments, key=key, workers=[self.address], pure=False)
-
-    def send(self, value: Any) -> Future:
-        try:
-            return self.cluster.scatter(
-                value, workers=[self.address], hash=False, timeout=SECONDS_TO_FIND_WORKER
-            )
-        except (TimeoutError, OSError) as error:
-            raise _WorkerLostError from error
-
-
-def workers_of(cluster: Client) -> list[plan.Worker]:
-    """Those that are there now, which may be none."""
-    workers = cluster.scheduler_info(n_workers=-1)["workers"]
-    return [
-        plan.Worker(address, facts["nthreads"], facts["memory_limit"] or math.inf)
-        for address, facts in sorted(workers.items())
-    ]
-
-
-def wait_for_workers(cluster: Client) -> list[plan.Worker]:
-    while not (workers := workers_of(cluster)):
-        log.info("Waiting for a worker.")
-        cluster.submit(int, pure=False).result()  # a task, since an adaptive cluster grows only for one
-    return workers
 
 
 def run_jobs(cluster: Client, jobs: Sequence[Job], interval: int) -> None:
@@ -130,7 +80,7 @@ def _run_batch(cluster: Client, jobs: Sequence[Job], interval: int) -> None:
     label = f"factorize {', '.join(job.name for job in jobs)}"
     reached = {job.name: job.done for job in jobs}
     workers: list[plan.Worker] = []
-    losses = 0
+    losses, tolerated = 0, LOSSES_TOLERATED + len(cluster.nthreads())
     with progress(label, sum(job.recipe.iterations - job.done for job in jobs), "iterations") as advance:
 
         def report(job: Job, done: int) -> None:
@@ -140,16 +90,16 @@ def _run_batch(cluster: Client, jobs: Sequence[Job], interval: int) -> None:
         while any(job.done < job.recipe.iterations for job in jobs):
             if (present := wait_for_workers(cluster)) != workers:
                 workers = present
-                cluster.run(_prepare_worker, on_error="ignore")
+                occupied = prepare_workers(cluster)  # the blocks are dealt anew
             try:
-                _run_interval(cluster, workers, jobs, interval, report)
+                _run_interval(cluster, workers, occupied, jobs, interval, report)
                 losses = 0
             except DamagedCheckpointError as error:
                 name, damage = error.args
                 log.warning("%s Going back to the checkpoint before it.", damage)
                 next(job for job in jobs if job.name == name).step_back()
-            except (_WorkerLostError, KilledWorker, CancelledError) as error:
-                if (losses := losses + 1) > LOSSES_TOLERATED:
+            except (WorkerLostError, KilledWorker, CancelledError) as error:
+                if (losses := losses + 1) > tolerated:
                     raise DctxError(
                         f"Workers were lost {losses} times in a row during '{label}', most likely for lack "
                         "of memory. Run again with a larger --memory."
@@ -160,6 +110,7 @@ def _run_batch(cluster: Client, jobs: Sequence[Job], interval: int) -> None:
 def _run_interval(
     cluster: Client,
     workers: Sequence[plan.Worker],
+    occupied: Mapping[str, int],
     jobs: Sequence[Job],
     interval: int,
     report: Callable[[Job, int], None],
@@ -167,14 +118,18 @@ def _run_interval(
     sizes = [job.size for job in jobs]
     threads = [Thread(cluster, worker.address) for worker in plan.threads_of(workers)]
     placements = plan.place(sizes, len(threads))
-    budgets = {worker.address: plan.cache_budget(worker, workers, sizes, placements) for worker in workers}
+    budgets = {
+        worker.address: plan.cache_budget(worker, workers, sizes, placements)
+        - occupied.get(worker.address, 0)
+        for worker in workers
+    }
     stops = {job: min(job.done + interval, job.recipe.iterations) for job in jobs}
     states: dict[Job, State] = {}
     milestones: dict[Future, tuple[Job, int]] = {}
     saving: dict[Job, list[Future]] = {}
 
     def note_progress() -> None:
-        for future in [future for future in milestones if future.done()]:
+        for future in [future for future in milestones if future.status == "finished"]:
             report(*milestones.pop(future))
             future.release()
 
@@ -184,32 +139,20 @@ def _run_interval(
                 states[job] = _load(job, placement, threads, budgets)
         used = {threads[number].address for at in placements for number in (at.centre, *dict(at.shares))}
         # Dask prefers what was submitted first, so the jobs take turns and advance together.
-        for step in range(1, interval + 1):
+        for step in range(1, max(stops[job] - job.done for job in jobs) + 1):
             for job in [job for job in states if job.done + step <= stops[job]]:
                 if not _is_small(job, states[job]):
                     states[job] = iteration.iterate(states[job], job.recipe, job.done + step)
                     milestones[states[job].shared] = job, job.done + step - 1
         for job in list(states):
             saving[job] = _save(job, states.pop(job), stops[job])
-        results = _gather(cluster, list(saving.values()), used, note_progress)
+        results = gather(cluster, list(saving.values()), used, note_progress)
     finally:
         for future in chain(milestones, *saving.values()):
             future.release()
     for job, result in zip(saving, results, strict=True):
         job.saved(result, stops[job])
         report(job, stops[job])
-
-
-def _gather(cluster: Client, futures: Any, addresses: set[str], meanwhile: Callable[[], None]) -> Any:
-    """`cluster.gather`, which alone would wait for ever for a task pinned to a worker that has gone."""
-    pool = ThreadPoolExecutor(1)
-    gathering = pool.submit(cluster.gather, futures)
-    pool.shutdown(wait=False)  # its thread ends when the futures are done or released
-    while not wait([gathering], SECONDS_BETWEEN_CHECKS).done:
-        meanwhile()
-        if addresses - cluster.nthreads().keys():
-            raise _WorkerLostError
-    return gathering.result()
 
 
 def _load(job: Job, placement: plan.Placement, threads: Sequence[Thread], budgets: dict[str, float]) -> State:
@@ -248,23 +191,3 @@ def _iterate_alone(
 
 def _item(pair: tuple[Any, Any], index: int) -> Any:
     return pair[index]
-
-
-def _prepare_worker() -> None:
-    forget_tiles()  # the blocks are dealt anew
-    _limit_blas()
-
-
-def _task(function: Callable[..., Any], *arguments: Any) -> Any:
-    _limit_blas()
-    return function(*arguments)
-
-
-def _limit_blas() -> None:
-    """Dask's threads fill the cores already. Some BLAS builds obey only one thread, others each its own."""
-    _thread_pools().limit(limits=1, user_api="blas")
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()

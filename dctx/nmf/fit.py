@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from dask import is_dask_collection
 from scipy.sparse import issparse
+from threadpoolctl import threadpool_limits
 
 from dctx.nmf import iteration, schedules
 from dctx.nmf.matrices import forget_tiles, survey
@@ -50,6 +51,7 @@ def factorize(
     return _factorize_here(matrix, request)
 
 
+@threadpool_limits.wrap(limits=1, user_api="blas")  # a tile is too small to share between threads
 def _factorize_here(matrix: Any, request: Request) -> Fit:
     bounds, whole = request.bounds(), checked(matrix, transpose=not is_tall(request.shape))
     blocks = [whole[start:stop] for start, stop in pairwise(bounds)]

@@ -146,7 +146,7 @@ def place(sizes: Sequence[Size], threads: int) -> list[Placement]:
 def cache_budget(
     worker: Worker, workers: Sequence[Worker], sizes: Sequence[Size], placements: Sequence[Placement]
 ) -> float:
-    """The bytes that this worker has left for tiles."""
+    """The bytes that an otherwise idle worker has left for tiles."""
     threads = threads_of(workers)
     budget = UNSPILLED * worker.memory - IDLE_WORKER_BYTES
     for size, placement in zip(sizes, placements, strict=True):

@@ -9,13 +9,14 @@ from distributed import Client, Future
 
 from dctx.nmf import kernels, plan, schedules
 from dctx.nmf.checkpoints import Checkpoints
-from dctx.nmf.driver import Job, Thread, run_jobs, wait_for_workers, workers_of
+from dctx.nmf.driver import Job, run_jobs
 from dctx.nmf.factor import Factor
 from dctx.nmf.factors import CONTEXT, TOPIC, WORD, feature_file
 from dctx.nmf.iteration import State
 from dctx.nmf.matrices import Matrices, rows_of, survey
 from dctx.nmf.schedules import Features, Problem, Recipe, Shared
 from dctx.nmf.settings import NmfSettings
+from dctx.nmf.threads import Thread, wait_for_workers, workers_of
 from dctx.tasks import run_tasks
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.blocks import RowBlocks, write_dense

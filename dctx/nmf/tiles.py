@@ -12,8 +12,10 @@ TILE = 128
 DENSE_FROM = 0.6
 """BLAS spends on any cell about this share of what the sparse kernel spends on a stored one."""
 GROUP = 4
-RUN = 8 * GROUP
-"""The fewest values taken from a row at a visit, to pay for fetching its factor row."""
+REUSED_FROM = 0.03
+"""From this density, the other factor's rows recur enough to be worth keeping in cache over a tall strip."""
+SHORT_STRIPS, TALL_STRIPS = (TILE, 8 * GROUP), (4 * TILE, 4 * GROUP)
+"""The rows of a strip, and its run: the fewest values taken from a row at one visit, a power of two."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,9 @@ class Tiles:
         if len(corners):
             slots = np.where(crowded, np.cumsum(crowded).reshape(crowded.shape) - 1, -1)
             starts, columns, values = _move_to_dense(starts, columns, values, slots, dense)
-        return Tiles(corners, dense, *_group(starts, columns, values, matrix.shape[1]), matrix.shape)
+        height, width = matrix.shape
+        strip, run = TALL_STRIPS if starts[-1] >= REUSED_FROM * height * width else SHORT_STRIPS
+        return Tiles(corners, dense, *_group(starts, columns, values, width, strip, run), matrix.shape)
 
     @property
     def nbytes(self) -> int:
@@ -79,7 +83,7 @@ def _move_to_dense(
 
 @kernel
 def _group(
-    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int
+    starts: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int, strip: int, run: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Walk each strip of rows tile by tile. A run may overshoot its tile, so sparse rows stay whole."""
     height, groups = len(starts) - 1, 0
@@ -89,11 +93,11 @@ def _group(
     group_columns = np.empty((groups, GROUP), np.int32)
     group_values = np.empty((groups, GROUP), np.float32)
     cursors, group = starts.copy(), 0
-    for top in range(0, height, TILE):
+    for top in range(0, height, strip):
         for edge in range(TILE, width + TILE, TILE):
-            for row in range(top, min(top + TILE, height)):
+            for row in range(top, min(top + strip, height)):
                 at, end = cursors[row], starts[row + 1]
-                while at < end and (columns[at] < edge or (at - starts[row]) % RUN):
+                while at < end and (columns[at] < edge or (at - cursors[row]) & (run - 1)):
                     group_rows[group] = row
                     for place in range(GROUP):
                         group_columns[group, place] = columns[min(at + place, end - 1)]

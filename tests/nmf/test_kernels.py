@@ -10,7 +10,7 @@ from dctx.nmf.factor import Factor
 from dctx.nmf.tiles import Tiles
 from tests.nmf.problems import skewed
 
-sides = st.sampled_from([1, 3, 127, 128, 129, 240, 300])
+sides = st.sampled_from([1, 3, 127, 128, 129, 240, 530])
 
 
 def assert_naive_numerator(matrix, rank, weight):
