@@ -18,7 +18,7 @@ def status(done: float, total: float | None, unit: str, seconds: float) -> str:
     """How much is done, at what rate, and how long the rest should take."""
     rate = done / max(seconds, 1e-9)
     amount = f"{done:,.0f}" if total is None else f"{done:,.0f}/{total:,.0f}"
-    text = f"{amount} {unit}, {rate:,.{0 if rate >= 100 else 2}f}/s"
+    text = f"{amount} {unit}, {format(rate, ',.0f' if rate >= 100 else '.3g')}/s"
     if total is not None and 0 < done < total:
         text += f", {timedelta(seconds=round((total - done) / rate))} left"
     return text

@@ -12,6 +12,7 @@ from dctx.corpus.occurrence import Occurrence, as_counted
 from dctx.corpus.queries import as_query
 from dctx.counts.store import Counts, modelled_parts
 from dctx.errors import DctxError, QueryError
+from dctx.models import inflection
 from dctx.models.answers import NO_CONTEXT, model_for, ranked
 from dctx.models.base import Model, Substitute
 from dctx.models.latent import LatentWeighting
@@ -183,8 +184,6 @@ class Space:
         return cast(LatentWeighting, model)
 
     def _inflected(self, occurrence: Occurrence, lemmas: list[Substitute]) -> list[Substitute]:
-        from dctx.models import inflection
-
         forms = inflection.inflect(self._snapshot, occurrence, [word for word, _ in lemmas])
         return [Substitute(form, score) for form, (_, score) in zip(forms, lemmas, strict=True)]
 

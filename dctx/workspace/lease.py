@@ -17,6 +17,7 @@ from dctx.workspace.folder import Folder
 
 log = logging.getLogger("dctx")
 LEASE = "lease.json"
+HEIR = "lease-after-"
 LEASE_SECONDS = 120.0
 
 
@@ -62,10 +63,9 @@ class Lease:
                 break  # a bucket took the first attempt, though its answer was lost
             if holder and holder.is_live():
                 raise DctxError(self._refusal(holder))
-            chain.append(f"lease-after-{holder.token if holder else len(chain)}.json")
+            chain.append(f"{HEIR}{holder.token if holder else len(chain)}.json")
         if chain[1:]:
             self._root.write_bytes(LEASE, self._renewed())
-        self._chain = chain
         self._renewer.start()
         return self
 
@@ -74,8 +74,10 @@ class Lease:
         self._renewer.join(timeout=5)
         with suppress(OSError, DctxError):  # a claim that cannot be withdrawn expires
             self.check()
-            for name in self._chain:
-                self._root.remove(name)
+            for name in self._root.names():
+                if name.startswith(HEIR):
+                    self._root.remove(name)
+            self._root.remove(LEASE)
 
     def check(self) -> None:
         """Refuse to go on if the claim ran out and another writer took over."""

@@ -1,0 +1,26 @@
+"""Every speed ratio, one after the other, on real data.
+
+python -m benchmarks WORKSPACE TEXTS.jsonl PARSED_FILE...
+
+WORKSPACE is built with the paper's sizes. The parsed files should hold about six million tokens.
+"""
+
+import subprocess
+import sys
+
+if len(sys.argv) < 4:
+    sys.exit(__doc__)
+workspace, texts, *parsed = sys.argv[1:]
+BENCHMARKS = {
+    "nmf_peers": [workspace],
+    "nmf_convergence": [workspace],
+    "nmf_kernel": [workspace],
+    "nmf_workers": [workspace],
+    "parsing": [texts],
+    "ingest": parsed[:1],
+    "counting": parsed,
+    "queries": [workspace],
+}
+for name, arguments in BENCHMARKS.items():
+    print(f"\n== {name}", flush=True)
+    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)

@@ -1,0 +1,123 @@
+"""Batches against one SciPy cosine search an item, and how long single answers take.
+
+python -m benchmarks.queries WORKSPACE
+"""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+import numpy as np
+from scipy.sparse import diags_array
+from threadpoolctl import threadpool_limits
+
+import dctx
+from dctx.corpus.inventory import PARTS_OF_SPEECH, Pos
+from dctx.corpus.occurrence import Link, Occurrence
+from dctx.counts.batches import batches_of
+from dctx.models.answers import Questions, answer
+from dctx.models.batch import QUERIES_PER_TASK
+from dctx.models.registry import load_model, spec_named
+from dctx.workspace.snapshot import Snapshot
+
+MODEL = "nmf-combined"
+SENTENCES = [
+    "Jill updated the *record*.",
+    "Jack is listening to a *record*.",
+    "The *bank* raised its rates again last year.",
+    "They sat on the *bank* of the river.",
+    "The *coach* left the station at noon.",
+]
+
+
+def corpus_items(snapshot: Snapshot, count: int) -> list[Occurrence]:
+    """Occurrences of known words, drawn at random from running text."""
+    tokens, analysis = batches_of(snapshot["corpus"])[-1].analyse()
+    sentence, names = tokens["sentence"].to_numpy(), [*analysis.words.to_pylist(), ""]
+    by_source = np.argsort(analysis.source, kind="stable")
+    sources = analysis.source[by_source]
+    items = []
+    for token in np.random.default_rng(0).permutation(np.flatnonzero(analysis.pos < len(PARTS_OF_SPEECH))):
+        word, pos = names[analysis.word[token]], PARTS_OF_SPEECH[analysis.pos[token]]
+        if not load_model(snapshot, spec_named(MODEL), pos).knows(word):
+            continue
+        start, stop = np.searchsorted(sentence, np.array([sentence[token], sentence[token] + 1], np.int32))
+        own = by_source[slice(*np.searchsorted(sources, np.array([token, token + 1], np.int32)))]
+        links = [
+            Link(analysis.relations[relation], names[analysis.word[other]], Pos(analysis.pos[other]))
+            for relation, other in zip(analysis.relation[own], analysis.other[own], strict=True)
+        ]
+        words = tuple(names[each] for each in analysis.word[start:stop])
+        tags = tuple(map(Pos, analysis.pos[start:stop]))
+        items.append(Occurrence(word, pos, tuple(links), int(token - start), words, words, tags))
+        if len(items) == count:
+            break
+    return items
+
+
+def in_batches(snapshot: Snapshot, items: list[Occurrence]) -> list[list[str]]:
+    """What a worker does with its tasks."""
+    chunks = [items[start : start + QUERIES_PER_TASK] for start in range(0, len(items), QUERIES_PER_TASK)]
+    answers = [
+        answer(Questions(snapshot, spec_named(MODEL), chunk, [None] * len(chunk), 10)) for chunk in chunks
+    ]
+    return [[word for word, _ in each.substitutes] for chunk in answers for each in chunk]
+
+
+def scipy_search(snapshot: Snapshot) -> Callable[[Occurrence], list[str]]:
+    """The same contextual vector, then a product with the normalised matrix of all common words."""
+    models = {pos: load_model(snapshot, spec_named(MODEL), pos) for pos in PARTS_OF_SPEECH}
+    common = {pos: model.vectors.by_word[: model.counts.common] for pos, model in models.items()}
+    unit = {pos: diags_array(1 / np.sqrt((a * a).sum(axis=1)).clip(1e-9)) @ a for pos, a in common.items()}
+
+    def search(item: Occurrence) -> list[str]:
+        model = models[item.pos]
+        cosines = unit[item.pos] @ model.vector(item).toarray()[0]
+        best = np.argpartition(-cosines, 11)[:11]
+        words = [model.counts.common_words[row] for row in best[np.argsort(-cosines[best])]]
+        return [word for word in words if word != item.word][:10]
+
+    return search
+
+
+def seconds(function: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    function()
+    return time.perf_counter() - started
+
+
+def run_batch(workspace: str, count: int = 10_000) -> float:
+    snapshot = dctx.open(workspace)._snapshot
+    items = sorted(corpus_items(snapshot, count), key=lambda item: (item.pos, item.word))
+    search = scipy_search(snapshot)
+    in_batches(snapshot, items[::100] * 3)
+    found, expected = [], []
+    with threadpool_limits(1):
+        ours = seconds(lambda: found.extend(in_batches(snapshot, items)))
+        theirs = seconds(lambda: expected.extend(map(search, items)))
+    same = statistics.mean(set(one) == set(other) for one, other in zip(found, expected, strict=True))
+    print(
+        f"{len(items):,} items: SciPy {theirs:.1f} s, dctx {ours:.1f} s, {theirs / ours:.1f} times; "
+        f"the same top ten for {same:.1%}"
+    )
+    return theirs / ours
+
+
+def run_latency(workspace: str) -> None:
+    def command(*arguments: str) -> float:
+        line = [sys.executable, "-m", "dctx", *arguments]
+        runs = [seconds(lambda: subprocess.run(line, check=True, capture_output=True)) for _ in range(3)]
+        return statistics.median(runs)
+
+    print(f"dctx --help: {command('--help'):.2f} s")
+    print(f"first answer: {command('substitute', '-w', workspace, '--model', MODEL, SENTENCES[0]):.2f} s")
+    space = dctx.open(workspace)
+    later = [seconds(lambda text=text: space.substitutes(text, model=MODEL)) for text in SENTENCES * 20]
+    print(f"later answers, parsing included: {1000 * statistics.median(later):.1f} ms")
+
+
+if __name__ == "__main__":
+    run_batch(sys.argv[1])
+    run_latency(sys.argv[1])
