@@ -68,7 +68,8 @@ class Namespace:
     def log_lines(self, pod: str, since: str | None) -> list[tuple[str, str]]:
         """Each line after the time `since`, with its own time."""
         with self._explaining("Pod"):
-            lines = list(self._handle("Pod", pod).logs(timestamps=True, since_time=since, timeout=60))
+            handle = self._kr8s.objects.Pod(pod, namespace=self.name, api=self._api)
+            lines = list(handle.logs(timestamps=True, since_time=since, timeout=60))
         stamped = [line.partition(" ")[::2] for line in lines]
         return [(stamp, text) for stamp, text in stamped if stamp > (since or "")]
 

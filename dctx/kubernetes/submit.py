@@ -98,6 +98,7 @@ class _Watch:
         """Polls rather than watches: a build outlasts any one connection, and some API server restarts."""
         last_answer = time.monotonic()
         while True:
+            time.sleep(SECONDS_BETWEEN_LOOKS)
             try:
                 if (result := look()) is not None:
                     return result
@@ -105,7 +106,6 @@ class _Watch:
             except UnavailableError:
                 if time.monotonic() - last_answer > self._deployment.timeout:
                     raise
-            time.sleep(SECONDS_BETWEEN_LOOKS)
 
     def exit_code(self) -> int | None:
         pods = self._namespace.members("Pod", self._name)

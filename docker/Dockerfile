@@ -1,0 +1,26 @@
+# One image for the scheduler, the workers and jobs. In the checkout:
+#     docker build -f docker/Dockerfile --build-arg PIPELINES="en fr" -t dctx .
+
+# Any base with Python 3.11, for which constraints.txt is pinned.
+ARG BASE=python:3.11-slim-bookworm
+
+FROM ${BASE} AS build
+USER 0
+# Languages or names of spaCy pipelines. Leave it empty for corpora that are parsed already.
+ARG PIPELINES="en"
+WORKDIR /source
+COPY . .
+RUN sh docker/install.sh /opt/dctx ${PIPELINES}
+
+FROM ${BASE}
+COPY --from=build /opt/dctx /opt/dctx
+COPY jobs /opt/dctx/jobs
+# All that a process writes goes under /tmp, so the rest can be read-only.
+ENV PATH=/opt/dctx/venv/bin:${PATH} \
+    HOME=/tmp \
+    DCTX_CACHE=/opt/dctx/cache \
+    PYTHONUNBUFFERED=1
+WORKDIR /tmp
+# A number, so that Kubernetes can tell that it is not root.
+USER 10001:10001
+CMD ["dctx", "--help"]

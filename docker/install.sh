@@ -1,0 +1,13 @@
+#!/bin/sh
+# install.sh PREFIX [PIPELINE]...: put dctx and spaCy pipelines under PREFIX. Run it in the checkout.
+set -eu
+
+prefix="$1"
+shift
+python3 -m venv "$prefix/venv"
+# Bokeh draws Dask's dashboard.
+"$prefix/venv/bin/pip" install --no-cache-dir --constraint docker/constraints.txt ".[s3]" bokeh
+for pipeline in "$@"; do
+    DCTX_CACHE="$prefix/cache" "$prefix/venv/bin/dctx" setup "$pipeline"
+done
+chmod -R a+rX "$prefix"

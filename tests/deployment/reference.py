@@ -1,0 +1,28 @@
+"""The demo's build, and what it means to agree with it."""
+
+import numpy as np
+
+import dctx
+from dctx.demo import grammar
+from dctx.demo.tour import CORPUS, SETTINGS
+
+SEVERAL_SHARDS = {"corpus.shard_bytes": 300_000}
+
+
+def build_options(data, workspace):
+    settings = [f"--set={key}={value}" for key, value in (SETTINGS | SEVERAL_SHARDS).items()]
+    return ["--corpus", f"{data}/{CORPUS}", "--workspace", workspace, *settings]
+
+
+def assert_same_model(workspace, reference):
+    built, local = dctx.open(workspace), dctx.open(reference)
+    for pos in ("noun", "verb", "adjective", "adverb"):
+        for matrix in ("word_feature", "word_context", "feature_context"):
+            found, expected = (getattr(space.counts(pos), matrix) for space in (built, local))
+            expected = expected.compute(scheduler="sync").todense()
+            assert expected.any()
+            np.testing.assert_array_equal(found.compute(scheduler="sync").todense(), expected)
+    sentence = next(grammar.items()).conllu
+    found, expected = (dict(space.substitutes(sentence, top=4)) for space in (built, local))
+    assert found.keys() == expected.keys()
+    np.testing.assert_allclose([found[word] for word in expected], list(expected.values()), rtol=1e-3)
