@@ -2,6 +2,7 @@
 
 The matrix is a slice of the noun matrix A: every word, and every so many features, so that it is as
 sparse as the whole. Each peer first tries its variants on a thinner slice, and races with its best.
+scikit-learn also races as it comes, since its best needs a start that is laid out for it.
 """
 
 import warnings
@@ -128,13 +129,14 @@ def run(workspace: str, feature_step: int = 10, peers: Sequence[str] = tuple(PEE
         if not find_spec(peer):
             print(f"{peer} is not installed, so it is left out")
             continue
-        variant = best_variant(peer, thinned(matrix, 2, 4))
-        theirs = seconds_an_iteration(PEERS[peer][variant], matrix, 2)
-        our_time = seconds_an_iteration(ours, matrix, 20)
-        ratios[f"an iteration against {peer}"] = theirs / our_time
-        print(f"{peer} ({variant}) {theirs:.2f} s, dctx {our_time:.3f} s: {theirs / our_time:.1f} times")
+        best, stock = best_variant(peer, thinned(matrix, 2, 4)), ["sparse"] if peer == "sklearn" else []
+        for variant in dict.fromkeys([*stock, best]):
+            theirs = seconds_an_iteration(PEERS[peer][variant], matrix, 2)
+            our_time = seconds_an_iteration(ours, matrix, 20)
+            ratios[f"an iteration against {peer}, {variant}"] = theirs / our_time
+            print(f"{peer} ({variant}) {theirs:.2f} s, dctx {our_time:.3f} s: {theirs / our_time:.1f} times")
         if peer == "sklearn":
-            their_loss = divergence(matrix, *PEERS[peer][variant](matrix, 2))
+            their_loss = divergence(matrix, *PEERS[peer][best](matrix, 2))
             print(f"  loss after 2 iterations from one start: {their_loss:,.1f}, dctx {our_loss:,.1f}")
     return ratios
 

@@ -15,7 +15,7 @@ def export(
         str,
         Option(
             metavar="FILE",
-            help="Vectors: .parquet, .npz, or .txt for word2vec text. Thesaurus: .csv, .tsv, .jsonl or .parquet.",
+            help="Vectors: .parquet, .npz or .txt (word2vec). Thesaurus: .csv, .tsv, .jsonl or .parquet.",
         ),
     ],
     what: Annotated[

@@ -32,10 +32,10 @@ class Update(NamedTuple):
 class Cut:
     """What a cutting task did."""
 
+    scheme: str
     chunks: int = 0
-    scheme: str = ""
     shared: list[int] = field(default_factory=list)
-    """The chunks that it left in the workspace, and whose shards others have yet to write."""
+    """The chunks that it left in the workspace, and whose shards others may have yet to write."""
     skipped: list[Skipped] = field(default_factory=list)
 
 
@@ -54,32 +54,54 @@ def shard_name(chunk: int) -> str:
     return f"{chunk:05}.parquet"
 
 
+@dataclass
+class Backlog:
+    """The chunks that wait in the workspace, or are being parsed elsewhere.
+
+    There is room for more whenever a good part were finished while the cutting task did one itself. So the
+    backlog grows with the workers that are free, however many join, and stays at a few for each.
+    """
+
+    scratch: Folder
+    chunks: list[int] = field(default_factory=list)
+    room: int = 2
+    was_full: bool = False
+
+    def has_room(self) -> bool:
+        if len(self.chunks) >= self.room:
+            self.chunks = [index for index in self.chunks if self.scratch.size(shard_name(index))]
+            if self.was_full and len(self.chunks) <= 0.7 * self.room:
+                self.room += self.room // 2
+        self.was_full = len(self.chunks) >= self.room
+        return not self.was_full
+
+    def add(self, index: int, chunk: Chunk) -> None:
+        table = pa.Table.from_pylist([{"file": place, **piece._asdict()} for place, piece in chunk])
+        self.scratch.write_table(shard_name(index), table, use_dictionary=False, compression="lz4")
+        self.chunks.append(index)
+
+
 def cut_bundle(bundle: Bundle, topic: str) -> Cut:
     """Stream through the files, and see to it that each chunk gets its shard.
 
-    A few chunks wait in the workspace for any worker that is free. While they are not taken, this task
-    does the work itself, so it never waits; when they run out, it keeps twice as many ready.
+    While the backlog for other workers is full, this task does the work itself, so it never waits.
     """
-    worker, folder = get_worker(), bundle.artifact.folder
-    cut, backlog, was_busy = Cut(scheme=bundle.reader.scheme(bundle.files)), 2, False
+    worker, backlog = get_worker(), Backlog(bundle.artifact.scratch)
+    cut = Cut(bundle.reader.scheme(bundle.files))
     for chunk, bytes_read, is_last in _chunks(bundle, cut.skipped):
         if worker.state.tasks[worker.get_current_task()].state == "cancelled":
             raise CancelledError  # the driver has gone, and Dask cannot stop a running task
         index, shared = cut.chunks, False
-        if folder.facts(shard_name(index)) is None:
-            cut.shared = [other for other in cut.shared if bundle.artifact.scratch.size(shard_name(other))]
-            backlog *= 2 if was_busy and not cut.shared else 1
-            shared = len(cut.shared) < backlog and not is_last
-            was_busy = not shared
-            if shared:
-                _store(bundle.artifact.scratch, shard_name(index), chunk)
-                cut.shared.append(index)
+        if bundle.artifact.folder.facts(shard_name(index)) is None:
+            if shared := not is_last and backlog.has_room():
+                backlog.add(index, chunk)
             else:
                 _convert(bundle, index, chunk)
-        chunk.clear()
+        chunk.clear()  # or it would still be held while the next is read
         cut.chunks += 1
         if not is_last:
             worker.log_event(topic, [bundle.artifact.path, *Update(index, bytes_read, shared)])
+    cut.shared = backlog.chunks
     return cut
 
 
@@ -117,11 +139,6 @@ def _chunks(bundle: Bundle, skipped: list[Skipped]) -> Iterator[tuple[Chunk, int
         skipped += [(place, *record) for record in bad.skipped]
     if chunk:
         yield chunk, bytes_before, True
-
-
-def _store(scratch: Folder, name: str, chunk: Chunk) -> None:
-    table = pa.Table.from_pylist([{"file": place, **piece._asdict()} for place, piece in chunk])
-    scratch.write_table(name, table, use_dictionary=False, compression="lz4")
 
 
 def _convert(bundle: Bundle, index: int, chunk: Chunk) -> None:

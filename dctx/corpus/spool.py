@@ -45,7 +45,7 @@ def locations_or_texts(corpus: Any) -> tuple[list[Any], Any]:
     # What is not a list can be a stream of any strings, so only files that exist make it one of paths.
     is_path = _is_like_a_path if isinstance(corpus, list | tuple | set) else _is_a_file
     paths = [item for item in opening if is_path(item)]
-    texts = [item for item in opening if not is_path(item) and len(str(item).split()) > 1]
+    texts = [item for item in opening if not is_path(item) and _could_be_text(item)]
     if texts and (len(paths) >= len(texts) or any(map(_is_a_file, paths))):
         raise DctxError(
             f"The corpus seems to mix paths ({str(paths[0])[:60]!r}) and texts ({str(texts[0])[:60]!r}). "
@@ -55,6 +55,11 @@ def locations_or_texts(corpus: Any) -> tuple[list[Any], Any]:
         locations = [*opening, *items]
         return (locations if isinstance(corpus, list | tuple) else sorted(locations, key=os.fspath)), None
     return [], chain(opening, items)
+
+
+def _could_be_text(item: object) -> bool:
+    """A single word could as well be a misspelt folder."""
+    return not isinstance(item, str) or bool(re.search(r"\S\s+\S|。", item))
 
 
 def _is_a_file(item: object) -> bool:

@@ -102,7 +102,7 @@ def _cluster_spec(deployment: Deployment, scheduler_environment: Mapping[str, st
     working = [
         *("dask", "worker", "$(DASK_SCHEDULER_ADDRESS)", "--name", "$(DASK_WORKER_NAME)"),
         *("--nthreads", str(deployment.threads), "--memory-limit", str(deployment.memory)),
-        *("--dashboard-address", f"0.0.0.0:{WORKER_HTTP_PORT}"),
+        *("--host", "$(POD_IP)", "--dashboard-address", f"0.0.0.0:{WORKER_HTTP_PORT}"),
     ]
     scheduler = _pod(
         deployment, "scheduler", scheduling, scheduler_environment, 1, SCHEDULER_MEMORY, _SCHEDULER_PORTS
@@ -116,6 +116,8 @@ def _cluster_spec(deployment: Deployment, scheduler_environment: Mapping[str, st
         deployment.memory,
         {"http-dashboard": WORKER_HTTP_PORT},
     )
+    own_address = {"name": "POD_IP", "valueFrom": {"fieldRef": {"fieldPath": "status.podIP"}}}
+    worker["containers"][0]["env"].append(own_address)
     service = {
         "type": "ClusterIP",
         "selector": {CLUSTER_LABEL: deployment.name, COMPONENT_LABEL: "scheduler"},

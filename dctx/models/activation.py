@@ -24,7 +24,7 @@ class Bags:
         starts = self._starts[self._first[word] : self._first[word + 1] + 1]
         total = np.zeros(self.width, np.float32)
         chosen = _activated(
-            starts, self._columns, self._marked(sentence), most if len(sentence) else len(starts)
+            starts, self._columns, self.marked(sentence), most if len(sentence) else len(starts)
         )
         _add_bags(starts, self._columns, chosen, total)
         return total
@@ -37,8 +37,8 @@ class Bags:
         most: np.ndarray | None = None,
     ) -> np.ndarray:
         """Each word's centroid against a vector of length 1; NaN for -1, or a word with no exemplars."""
-        most = most if most is not None and len(sentence) else self.sizes[words]
-        return _cosines(self._starts, self._columns, self._first, words, most, self._marked(sentence), unit)
+        most = self.sizes[words] if most is None else most
+        return _cosines(self._starts, self._columns, self._first, words, most, self.marked(sentence), unit)
 
     def unit_centroids(self, words: np.ndarray) -> csr_array:
         """(words, width): the centroid of all of each word's exemplars, at length 1."""
@@ -50,7 +50,7 @@ class Bags:
         starts = np.cumsum([0, *map(len, columns)], dtype=np.int32)
         return csr_array((np.concatenate(values), np.concatenate(columns), starts), (len(words), self.width))
 
-    def _marked(self, sentence: np.ndarray) -> np.ndarray:
+    def marked(self, sentence: np.ndarray) -> np.ndarray:
         marked = np.zeros(self.width, np.uint8)
         marked[sentence] = 1
         return marked

@@ -78,11 +78,14 @@ class ActivatedTarget(Model):
 
 
 class ActivatedParaphrase(ActivatedTarget):
-    """The centroid of all the target's exemplars, against that of the candidate's activated ones."""
+    """The sentence itself, as the target's one exemplar, against the candidate's activated ones."""
 
     def score(self, occurrence: Occurrence, candidates: Sequence[str]) -> np.ndarray:
         rows, sentence = self.lemmas.words.rows(candidates), self._sentence(occurrence)
-        return self.bags.cosines(rows, self._whole(occurrence.word), sentence, self._how_many(rows))
+        if not len(sentence):
+            return self.bags.cosines(rows, self._whole(occurrence.word))
+        own = unit(self.bags.marked(sentence).astype(np.float32))
+        return self.bags.cosines(rows, own, sentence, self._how_many(rows))
 
     def substitutes(self, occurrences: Sequence[Occurrence], top: int) -> list[list[Substitute]]:
         # Activating every word of the vocabulary would read all exemplars for each occurrence.

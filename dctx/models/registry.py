@@ -12,9 +12,10 @@ from typing import TypeVar
 from dctx.errors import DctxError, did_you_mean
 from dctx.models import chance, dinu_lapata, erk_pado, exemplar, latent, mitchell_lapata, thater, vector_dep
 from dctx.models.base import Model, ModelSpec
+from dctx.models.fused import model as fused
 from dctx.workspace.snapshot import Snapshot
 
-FAMILIES = (latent, vector_dep, chance, mitchell_lapata, erk_pado, exemplar, thater, dinu_lapata)
+FAMILIES = (fused, latent, vector_dep, chance, mitchell_lapata, erk_pado, exemplar, thater, dinu_lapata)
 SPECS = {spec.name: spec for family in FAMILIES for spec in family.SPECS}
 BEST_FIRST = ("fused", "nmf-combined", "vector-dep")
 MODEL_FILES = "DCTX_MODELS"

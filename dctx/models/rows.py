@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dctx.jit import kernel
-from dctx.models.vectors import add_rows as add_rows
+from dctx.models.vectors import add_rows
 
 
 def row_of(matrix: csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from dctx.models.fused.settings import FusedSettings
 from dctx.section import Section
 from dctx.workspace.snapshot import Snapshot
 
@@ -58,6 +59,7 @@ class ModelSettings(Section):
     min_triple_count: int | None = Field(
         None, ge=1, description="Rarer dependency triples are dropped. Unset, it grows with the corpus."
     )
+    fused: FusedSettings = FusedSettings()
     mitchell_lapata: MitchellLapataSettings = MitchellLapataSettings()
     erk_pado: ErkPadoSettings = ErkPadoSettings()
     exemplar: ExemplarSettings = ExemplarSettings()

@@ -1,11 +1,12 @@
 """Reaching remote storage: a clear message for each way it fails, and patience while it is down."""
 
 import logging
+import os
 import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import IO, Any, TypeVar
 
 import fsspec
 
@@ -105,6 +106,15 @@ def explaining_storage(url: str) -> Iterator[None]:
         if "://" in url and (explained := _explain(error, without_credentials(url))):
             raise explained from None  # the cause may quote a secret
         raise
+
+
+@contextmanager
+def open_file(location: str | os.PathLike[str], mode: str, **options: Any) -> Iterator[IO[Any]]:
+    """One file that the user named, outside any workspace."""
+    url = os.fspath(location)
+    refuse_credentials(url)
+    with explaining_storage(url), fsspec.open(url, mode, expand=False, **options) as file:
+        yield file
 
 
 def s3_answer(error: Exception) -> tuple[int | None, str | None]:

@@ -1,6 +1,7 @@
 """The whole stage, on a real cluster."""
 
 import gzip
+import itertools
 import json
 import os
 import shutil
@@ -14,8 +15,10 @@ import dask.dataframe
 import pandas as pd
 import pytest
 
+from dctx.corpus.files import find_files
 from dctx.corpus.ingest import ingest, is_intact
 from dctx.corpus.settings import CorpusSettings
+from dctx.corpus.sharding import Backlog, shard_name
 from dctx.corpus.spool import locations_or_texts
 from dctx.errors import DctxError
 from dctx.workspace.artifact import Artifact
@@ -70,6 +73,28 @@ def test_the_size_of_a_shard_changes_nothing(run, tmp_path, write, shard_bytes):
     assert (len(shards_of(corpus)) == 1) == (shard_bytes == 10**6)
     assert shards_of(corpus)[0].read(corpus.root).schema == TOKENS
     assert not list((tmp_path / "workspace").glob("*/*/scratch"))
+
+
+@pytest.mark.parametrize("helpers", [0, 1, 100])
+def test_the_backlog_grows_to_feed_the_free_workers_and_no_further(tmp_path, helpers):
+    backlog, numbers = Backlog(Folder.at(tmp_path)), itertools.count()
+    for _ in range(20):
+        while backlog.has_room():
+            backlog.chunks.append(next(numbers))
+            save(tmp_path, shard_name(backlog.chunks[-1]), "chunk")
+        for index in backlog.chunks[: min(helpers, (len(backlog.chunks) + 1) // 2)]:
+            backlog.scratch.remove(shard_name(index))
+    assert helpers <= backlog.room <= 2 + 5 * helpers
+
+
+def test_a_file_that_changes_while_it_is_read_is_noticed(tmp_path):
+    path = save(tmp_path, "a.txt", "One.")
+    (file,), _ = find_files(path)
+    digest = file.digest()
+    os.utime(path, (0, 0))
+    assert not file.has_changed(digest)
+    path.write_text("Two.")
+    assert file.has_changed(digest)
 
 
 def test_only_a_new_or_changed_file_is_read(run, tmp_path):

@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from tests.deployment.processes import Process, eventually, free_port
 
+FIELDS = {"status.podIP": "127.0.0.1"}
 READY = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
 
 
@@ -51,12 +52,18 @@ class Node(ExitStack):
         for source in container.get("envFrom", ()):
             environment |= self._secret(source["secretRef"]["name"])
         for variable in container["env"]:
-            environment[variable["name"]] = on_loopback(expanded(variable["value"]))
+            if "valueFrom" in variable:
+                value = FIELDS[variable["valueFrom"]["fieldRef"]["fieldPath"]]
+            else:
+                value = on_loopback(expanded(variable["value"]))
+            environment[variable["name"]] = value
         assert environment["HOME"] == container["volumeMounts"][0]["mountPath"]
         environment["HOME"] = self._folder / name
         command = [
             on_loopback(expanded(word)) for word in (*container.get("command", ()), *container["args"])
         ]
+        if command[0] == "dask":  # which would otherwise listen on every interface
+            assert command[command.index("--host") + 1] == "127.0.0.1"
         self._processes[name] = process = self.enter_context(
             Process(self._folder / name, command, environment)
         )

@@ -65,9 +65,9 @@ def test_activation_matches_sorting_the_exemplars(naive, stored, name, of_target
 
     def expected(occurrence, candidate):
         sentence = bag_of(naive, occurrence)
-        return cosine(
-            centroid(occurrence.word, occurrence.pos, sentence if of_target else None),
-            centroid(candidate, occurrence.pos, None if of_target else sentence),
-        )
+        if of_target or not sentence:
+            target = centroid(occurrence.word, occurrence.pos, sentence)
+            return cosine(target, centroid(candidate, occurrence.pos, None))
+        return cosine(Counter(sentence), centroid(candidate, occurrence.pos, sentence))
 
     assert_scores(naive, name, expected)

@@ -1,4 +1,4 @@
-"""Sparse matrices stored in bands of lemmas. A band covers few tokens, however large the corpus."""
+"""Sparse matrices stored in bands of lemmas. Frequent lemmas get narrow bands, so all are small."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 TABLE = "lemmas.parquet"
 TOKENS_IN_A_BAND = 3_000_000
 LEMMAS_IN_A_BAND = 20_000
+MOST_BANDS = 200
+"""Roughly. Every band reads from every batch, so their number must not grow with the corpus."""
 MOST_RELATIONS = 128
 """Not counting their inverses. Beyond these come only rare prepositions and the tagger's mistakes."""
 
@@ -71,8 +73,8 @@ def _build(cluster: "Client", snapshot: Snapshot) -> Artifact:
 
 def _bounds(counts: np.ndarray, targets: int) -> list[int]:
     """Cuts between runs of lemmas that cover few tokens. No run holds both targets and others."""
-    rows = np.arange(len(counts))
-    marks = [np.cumsum(counts) // TOKENS_IN_A_BAND, rows // LEMMAS_IN_A_BAND, rows >= targets]
+    rows, tokens = np.arange(len(counts)), max(TOKENS_IN_A_BAND, counts.sum() // MOST_BANDS)
+    marks = [np.cumsum(counts) // tokens, rows // LEMMAS_IN_A_BAND, rows >= targets]
     return [0, *(np.flatnonzero(np.diff(marks).any(axis=0)) + 1).tolist(), len(counts)]
 
 

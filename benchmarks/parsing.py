@@ -1,0 +1,72 @@
+"""Parsing on one core: dctx against spaCy's own `nlp.pipe` without NER, on the same paragraphs.
+
+python -m benchmarks.parsing TEXTS.jsonl[.xz] [--language en] [--words 100000]
+
+Both start from a freshly loaded pipeline and take turns, so that neither has a warmer machine.
+"""
+
+import argparse
+import json
+import time
+from collections import Counter
+from collections.abc import Iterator
+
+import fsspec
+import numpy as np
+import pyarrow as pa
+import spacy
+from threadpoolctl import threadpool_limits
+
+from dctx.corpus.parsing import MAX_CHARACTERS, load_parser, tokens_of_docs
+from dctx.corpus.pipelines import pipeline_folder, pipeline_for, pipeline_version
+
+TURNS = 5
+
+
+def paragraphs(path: str, words: int) -> Iterator[str]:
+    with fsspec.open(path, "rt", compression="infer", encoding="utf-8") as lines:
+        for line in lines:
+            for paragraph in filter(str.strip, json.loads(line)["text"].splitlines()):
+                yield paragraph[:MAX_CHARACTERS]
+                if (words := words - len(paragraph.split())) <= 0:
+                    return
+
+
+def same_annotation(ours: pa.Table, theirs: pa.Table) -> int:
+    """How many tokens agree in form, lemma, both tags, head and label."""
+    columns = ("form", "lemma", "upos", "xpos", "head", "deprel")
+    return int(np.all([ours[name].to_numpy() == theirs[name].to_numpy() for name in columns], axis=0).sum())
+
+
+def main() -> None:
+    options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    options.add_argument("texts", help='JSON Lines with a "text" key')
+    options.add_argument("--language", default="en")
+    options.add_argument("--pipeline")
+    options.add_argument("--words", type=int, default=100_000)
+    options.add_argument("--stock-batch", type=int, help="spaCy's batch size; default: the pipeline's own")
+    given = options.parse_args()
+
+    pipeline = pipeline_for(given.language, given.pipeline)
+    texts = list(paragraphs(given.texts, given.words))
+    stock, parser = spacy.load(pipeline_folder(pipeline), exclude=["ner"]), load_parser(pipeline)
+    tokens_of_docs([stock("")])  # Arrow's one-off imports are no part of parsing
+    total: Counter[str] = Counter()
+    seconds = np.zeros(2)
+    with threadpool_limits(1):
+        for turn in np.array_split(np.array(texts, object), TURNS):
+            start = time.perf_counter()
+            docs = list(stock.pipe(turn, batch_size=given.stock_batch))
+            middle = time.perf_counter()
+            ours = parser.parse_texts(turn)
+            seconds += middle - start, time.perf_counter() - middle
+            total.update(tokens=len(ours), same=same_annotation(ours, tokens_of_docs(docs)))
+
+    print(f"{pipeline_version(pipeline)}, {total['tokens']:,} tokens, one core")
+    for name, taken in zip(("nlp.pipe", "dctx"), seconds, strict=True):
+        print(f"{name:<10}{total['tokens'] / taken:>8,.0f} tokens/s")
+    print(f"{seconds[0] / seconds[1]:.2f} times as fast; {total['same'] / total['tokens']:.3%} annotated the same")
+
+
+if __name__ == "__main__":
+    main()

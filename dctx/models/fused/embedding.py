@@ -1,0 +1,109 @@
+"""Short dense vectors of the entries, and each entry's nearest neighbours among them."""
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_array
+
+from dctx.models.fused.contexts import Kind
+from dctx.models.fused.tables import Entries, Table
+from dctx.models.rows import unit
+from dctx.workspace.blocks import read_dense, write_dense
+from dctx.workspace.folder import Folder
+
+RANK = 256
+NEIGHBOURS = 60
+SOURCES = {Kind.DEPENDENCY: 1.0, Kind.LEFT: 0.4, Kind.RIGHT: 0.4}
+FEWEST_CONTEXT_USES = 10
+WELL_ATTESTED = 300
+"""Rarer entries have less say in the dimensions."""
+FEWEST_NEIGHBOUR_USES = 30
+ROWS_AT_ONCE = 500
+
+
+def embedding_files(pos: str) -> tuple[str, str]:
+    return f"{pos}/embedding.parquet", f"{pos}/neighbours.parquet"
+
+
+class Embedding:
+    def __init__(self, folder: Folder, pos: str) -> None:
+        vectors_file, neighbours_file = embedding_files(pos)
+        self.vectors = read_dense(folder, vectors_file)
+        """(entries, rank), of length 1, or 0 for an entry with no context."""
+        self.neighbours, self.cosines = (
+            column.to_numpy().reshape(len(self.vectors), -1)
+            for column in folder.read_table(neighbours_file).columns
+        )
+        """(entries, neighbours), nearest first."""
+
+
+def write_embedding(folder: Folder, pos: str) -> None:
+    vectors_file, neighbours_file = embedding_files(pos)
+    if all(folder.facts(name) is not None for name in (vectors_file, neighbours_file)):
+        return
+    entries = Entries(folder, pos)
+    blocks = [
+        _block(Table(folder, pos, kind, entries)) * np.float32(weight) for kind, weight in SOURCES.items()
+    ]
+    lengths = np.sqrt(sum(column_lengths(block) ** 2 for block in blocks))
+    for block in blocks:
+        block.data /= lengths[block.indices]
+    vectors = embed(blocks, np.sqrt(entries.counts.clip(max=WELL_ATTESTED) / WELL_ATTESTED), RANK)
+    reliable = max(np.count_nonzero(entries.counts >= FEWEST_NEIGHBOUR_USES), 10 * NEIGHBOURS)
+    neighbours, cosines = nearest(vectors, int(reliable), NEIGHBOURS)
+    write_dense(folder, vectors_file, vectors)
+    table = pa.table({"neighbour": neighbours.ravel(), "cosine": cosines.ravel()})
+    folder.write_table(neighbours_file, table, use_dictionary=False)
+
+
+def _block(table: Table) -> csr_array:
+    block = table.weighted()[table.totals >= FEWEST_CONTEXT_USES]
+    block.data /= column_lengths(block)[block.indices]
+    return block
+
+
+def column_lengths(matrix: csr_array) -> np.ndarray:
+    """Never quite 0, so that they can be divided by."""
+    squares = csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    return np.asarray(np.sqrt(np.ones(matrix.shape[0], np.float32) @ squares).clip(1e-9))
+
+
+def embed(blocks: list[csr_array], weights: np.ndarray, rank: int) -> np.ndarray:
+    """Unit vectors for the columns, along V sqrt(S) of a randomised SVD of the stacked blocks.
+
+    Only the Gram matrix is applied, so nothing dense has a row for every context.
+    """
+    weights = weights.astype(np.float32)[:, None]
+
+    def gram(basis: np.ndarray) -> np.ndarray:
+        scaled, product = basis * weights, np.zeros_like(basis)
+        for block in blocks:
+            for start in range(0, block.shape[0], 20 * ROWS_AT_ONCE):
+                rows = block[start : start + 20 * ROWS_AT_ONCE]
+                product += rows.T @ (rows @ scaled)
+        return product
+
+    basis = np.random.default_rng(0).standard_normal((len(weights), min(rank, len(weights))), np.float32)
+    for _ in range(2):
+        basis = np.linalg.qr(gram(basis) * weights)[0]
+    projected = gram(basis)
+    squares, rotation = np.linalg.eigh(basis.T @ (projected * weights))
+    kept = squares > 1e-5 * squares[-1]
+    vectors = projected @ rotation[:, kept] / squares[kept] ** 0.75 if kept.any() else projected
+    return unit(vectors)
+
+
+def nearest(vectors: np.ndarray, among: int, wanted: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each row its nearest others `among` the first so many, and their cosines."""
+    others = vectors[:among]
+    wanted = max(1, min(wanted, len(others) - 1))
+    neighbours = np.empty((len(vectors), wanted), np.int32)
+    cosines = np.empty((len(vectors), wanted), np.float32)
+    for start in range(0, len(vectors), ROWS_AT_ONCE):
+        rows = slice(start, start + ROWS_AT_ONCE)
+        every = vectors[rows] @ others.T
+        np.fill_diagonal(every[:, start:], -1)
+        leaders = np.argpartition(-every, wanted - 1, axis=1)[:, :wanted]
+        order = np.argsort(-np.take_along_axis(every, leaders, axis=1), axis=1)
+        neighbours[rows] = np.take_along_axis(leaders, order, axis=1)
+        cosines[rows] = np.take_along_axis(every, neighbours[rows], axis=1)
+    return neighbours, cosines

@@ -1,0 +1,145 @@
+"""The model: which entries it proposes, and how it scores them."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from functools import cached_property, lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from dctx.corpus.occurrence import Occurrence
+from dctx.errors import QueryError
+from dctx.models.base import Model, ModelSpec, Resource, Substitute, best_of
+from dctx.models.fused.contexts import Kind, particle_of, query_contexts
+from dctx.models.fused.embedding import Embedding
+from dctx.models.fused.fit import Fit
+from dctx.models.fused.likeness import Likeness, Terms
+from dctx.models.fused.tables import Entries, Table
+from dctx.models.fused.terms import TERMS, ranking_weights, shipped_weights
+from dctx.models.inflection import INFLECTIONS, uses_as_form
+from dctx.models.latent import FACTORS, LatentWeighting
+from dctx.models.settings import ModelSettings
+from dctx.workspace.artifact import Artifact
+from dctx.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+SHORTLIST = 150
+FEWEST_PHRASAL_USES = 30
+"""A rarer phrasal verb is known too poorly to stand for the target, and its bare verb does."""
+TELLING_CONTEXTS = (Kind.DEPENDENCY, Kind.WINDOW)
+_NEGATION = re.compile(r"(un|in|im|il|ir|non|dis|dé|dés|mal|anti)-?")
+
+
+class Fused(Model):
+    def __init__(self, snapshot: Snapshot, pos: str) -> None:
+        super().__init__(snapshot, pos)
+        folder = snapshot["fused"].folder
+        self.weights = {**shipped_weights(), **(ModelSettings.of(snapshot).fused.weights or {})}
+        self.entries = Entries(folder, pos)
+        self._tables = {kind: Table(folder, pos, kind, self.entries) for kind in Kind}
+        embedding = Embedding(folder, pos)
+        self._fit = Fit(self.entries, self._tables, embedding)
+        self._likeness = lru_cache(maxsize=16)(Likeness(self.entries, self._tables, embedding).terms)
+        self._shortlist = lru_cache(maxsize=1024)(self._choose_shortlist)
+
+    @cached_property
+    def latent(self) -> LatentWeighting:
+        return LatentWeighting(self.snapshot, self.pos)
+
+    def knows(self, word: str) -> bool:
+        return word in self.entries
+
+    def uses_context(self, occurrence: Occurrence) -> bool:
+        return bool(self._contexts(occurrence))
+
+    def score(self, occurrence: Occurrence, candidates: Sequence[str]) -> np.ndarray:
+        """Whoever gives candidates has judged them like the target already, so the fit counts for more."""
+        values, weights = self.values(occurrence, candidates), ranking_weights(self.weights)
+        return np.asarray(np.sum([weights[name] * values[name] for name in TERMS], axis=0))
+
+    def evidence(self, occurrence: Occurrence, candidates: Sequence[str]) -> Terms:
+        """Each term's part in the score that `substitutes` gives."""
+        return {
+            name: self.weights[name] * value for name, value in self.values(occurrence, candidates).items()
+        }
+
+    def substitutes(self, occurrences: Sequence[Occurrence], top: int) -> list[list[Substitute]]:
+        found = []
+        for occurrence in occurrences:
+            words = self.shortlist(occurrence, max(SHORTLIST, top))
+            scores = np.sum(list(self.evidence(occurrence, words).values()), axis=0)
+            found.append(best_of(words, scores, top, occurrence.word) if words else [])
+        return found
+
+    def vector(self, occurrence: Occurrence) -> csr_array:
+        if not self.latent.knows(occurrence.word):
+            raise QueryError(
+                f"The {self.pos} {occurrence.word!r} is too rare to have a vector. "
+                "List it in counts.required_words."
+            )
+        return self.latent.vector(occurrence)
+
+    def values(self, occurrence: Occurrence, candidates: Sequence[str]) -> Terms:
+        """Each term before it is weighted; NaN for an unknown candidate."""
+        target, rows = self._target(occurrence), self.entries.rows(candidates)
+        values = {name: value[rows] for name, value in self._likeness(target).items()}
+        values |= self._fit.terms(self._contexts(occurrence), target, rows)
+        return {name: np.where(rows >= 0, values[name].astype(np.float64), np.nan) for name in TERMS}
+
+    def shortlist(self, occurrence: Occurrence, size: int = SHORTLIST) -> list[str]:
+        """The words from which substitutes are picked. No weight affects it, so weights can be fitted on it."""
+        return self._shortlist(self._target(occurrence), size)
+
+    def _choose_shortlist(self, target: int, size: int) -> list[str]:
+        terms, names = self._likeness(target), self.entries.names
+        others = np.arange(len(names)) != target
+        sparse, dense = (terms[name] * others for name in ("shared dependencies", "similar use"))
+        promise = sparse / max(sparse.max(), 1e-9) + 0.7 * dense / max(dense.max(), 1e-9)
+        order = np.argsort(-promise - 0.04 * terms["frequency"], kind="stable")
+        words = (names[row] for row in order[(self._is_lemma & (promise > 0))[order]])
+        return list(islice((word for word in words if not is_variant(word, names[target])), size))
+
+    @cached_property
+    def _is_lemma(self) -> np.ndarray:
+        """False for a form that the lemmatiser usually reduces, but now and then let through."""
+        return np.asarray(uses_as_form(self.snapshot, self.pos, self.entries.names) <= self.entries.counts)
+
+    def _target(self, occurrence: Occurrence) -> int:
+        phrasal = self.entries.index.get(f"{occurrence.word} {particle_of(occurrence)}")
+        if phrasal is not None and self.entries.counts[phrasal] >= FEWEST_PHRASAL_USES:
+            return phrasal
+        return self.entries.index[occurrence.word]
+
+    def _contexts(self, occurrence: Occurrence) -> dict[Kind, np.ndarray]:
+        """None at all unless some word of the sentence is known: its edges and punctuation tell nothing."""
+        contexts = query_contexts(occurrence)
+        return contexts if any(len(self._tables[k].rows(contexts[k])) for k in TELLING_CONTEXTS) else {}
+
+
+def is_variant(word: str, target: str) -> bool:
+    """Whether it is the target respelt, negated, or with another particle."""
+    shorter, longer = sorted((word.partition(" ")[0], target.partition(" ")[0]), key=len)
+    if longer.endswith(shorter) and _NEGATION.fullmatch(longer.removesuffix(shorter)):
+        return True
+    if shorter.replace("-", "") == longer.replace("-", ""):
+        return True
+    return shorter[:3] == longer[:3] and SequenceMatcher(None, shorter, longer).ratio() > 0.85
+
+
+def _build(cluster: "Client", snapshot: Snapshot) -> Artifact:
+    from dctx.models.fused.stage import build_statistics
+
+    return build_statistics(cluster, snapshot)
+
+
+STATISTICS = Resource("fused", _build)
+SPECS = [
+    ModelSpec(
+        "fused", "Likeness to the target and fit to the context", Fused, (FACTORS, INFLECTIONS, STATISTICS)
+    )
+]

@@ -1,0 +1,48 @@
+"""The settings of `fused`."""
+
+import json
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import fsspec
+from pydantic import Field, field_validator
+
+from dctx.errors import did_you_mean
+from dctx.models.fused.terms import GIVEN, TERMS
+from dctx.section import Section
+
+
+class FusedSettings(Section):
+    words: int = Field(20_000, ge=2, le=1_000_000, description="Most candidates, for each part of speech.")
+    cells: int = Field(
+        10_000_000,
+        ge=1_000,
+        le=1_000_000_000,
+        description="Most counts in one table; sets a process's memory.",
+    )
+    weights: dict[str, float] | None = Field(
+        None, description="A file from `dctx fit`, or weights by name, in place of the shipped ones."
+    )
+
+    @field_validator("weights", mode="before")
+    @classmethod
+    def _read_weights(cls, given: Any) -> Any:
+        """A file is read at once, so the workspace records the weights and not where they were."""
+        weights = _weights_in_file(os.fspath(given)) if isinstance(given, str | os.PathLike) else given
+        if not isinstance(weights, Mapping):
+            return weights
+        named = {str(name).lower().replace("_", " "): weight for name, weight in weights.items()}
+        if unknown := sorted(named.keys() - {*TERMS, GIVEN}):
+            raise ValueError(f"there is no term {unknown[0]!r}. {did_you_mean(unknown[0], [*TERMS, GIVEN])}")
+        return named
+
+
+def _weights_in_file(path: str) -> Any:
+    try:
+        with fsspec.open(path, "rb") as file:
+            return json.load(file)["weights"]
+    except OSError as error:
+        raise ValueError(f"cannot read the file {path!r}; name one that `dctx fit` wrote") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise ValueError(f'{path} is not JSON with "weights"; name a file that `dctx fit` wrote') from error
