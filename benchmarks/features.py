@@ -42,7 +42,9 @@ def features_of(tokens: pa.Table) -> set[Feature]:
     analysis = analyse(tokens, detect_scheme(tokens))
     words = analysis.words.to_pylist()
     return {
-        Feature(int(token), words[analysis.word[token]], analysis.relations[relation], words[analysis.word[other]])
+        Feature(
+            int(token), words[analysis.word[token]], analysis.relations[relation], words[analysis.word[other]]
+        )
         for token, relation, other in zip(analysis.source, analysis.relation, analysis.other, strict=True)
     }
 
@@ -64,7 +66,9 @@ def mismatches(own: set[Feature], parsed: set[Feature]) -> Counter[tuple[str, st
         {(each.token, each.other): each.relation for each in side if not each.relation.endswith("-1")}
         for side in (own - parsed, parsed - own)
     ]
-    return Counter((sides[0].get(pair, "-"), sides[1].get(pair, "-")) for pair in sides[0].keys() | sides[1].keys())
+    return Counter(
+        (sides[0].get(pair, "-"), sides[1].get(pair, "-")) for pair in sides[0].keys() | sides[1].keys()
+    )
 
 
 def main() -> None:
@@ -76,7 +80,9 @@ def main() -> None:
     given = options.parse_args()
     for path in given.files:
         own, parsed = own_and_parsed(path, pipeline_for(given.language, given.pipeline))
-        print(f"{path}: F1 {f1(own, parsed):.3f}; {len(own):,} features of its own, {len(parsed):,} from spaCy")
+        print(
+            f"{path}: F1 {f1(own, parsed):.3f}; {len(own):,} features of its own, {len(parsed):,} from spaCy"
+        )
         for (ours, theirs), count in mismatches(own, parsed).most_common(given.mismatches):
             print(f"{count:>7}  {ours:<14}{theirs}")
 

@@ -51,7 +51,7 @@ def factorize_afresh(
     with tempfile.TemporaryDirectory() as folder:
         counts = Artifact(Folder.at(folder), "counts/benchmark")
         settings = NmfSettings(rank=rank, iterations=iterations)
-        return build_factors(cluster, counts, problems, settings, {}).statistics
+        return build_factors(cluster, counts, problems, settings).statistics
 
 
 @dataclass(frozen=True)

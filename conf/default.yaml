@@ -2,3 +2,5 @@
 # docs/settings.md lists every key.
 nmf:
   rank: null
+models:
+  build: [fused]

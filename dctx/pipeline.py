@@ -14,8 +14,10 @@ from dctx.corpus.languages import stop_words
 from dctx.counts.stage import build_counts
 from dctx.errors import DctxError
 from dctx.models.base import Resource
+from dctx.models.inflection import INFLECTIONS
 from dctx.models.latent import FACTORS
 from dctx.models.registry import specs_named
+from dctx.nmf.stage import check_plan
 from dctx.preflight import check_for_building
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.folder import Folder
@@ -63,6 +65,8 @@ def build(request: Request, connect: Callable[[], Client]) -> Snapshot:
         draft = replace(writer.pointer.draft, settings=settings.model_dump(mode="json"))
         cluster = connect()
         check_for_building(cluster, request.root)
+        if request.corpus is not None and request.last_stage in ("factorize", "models"):
+            _warn_of_large_plan(cluster, settings)
         for step in _steps(request, settings):
             started = time.monotonic()
             draft = draft.with_artifact(step.name, step.build(cluster, draft))
@@ -75,6 +79,16 @@ def build(request: Request, connect: Callable[[], Client]) -> Snapshot:
         if request.last_stage == "models":
             writer.remove_unused()
     return draft
+
+
+def _warn_of_large_plan(cluster: Client, settings: Settings) -> None:
+    """Only the counts can tell for certain, but they may be hours away."""
+    sizes = settings.counts
+    words = min(sizes.words, sizes.common_words)
+    try:
+        check_plan(cluster, words, sizes.features, sizes.context_words, sizes.block_rows, settings.nmf)
+    except DctxError as error:
+        log.warning("If the corpus fills the vocabularies, this run will stop after counting. %s", error)
 
 
 def _steps(request: Request, settings: Settings) -> list[Resource]:
@@ -92,7 +106,10 @@ def _steps(request: Request, settings: Settings) -> list[Resource]:
         "ingest": [] if request.corpus is None else [Resource("corpus", read)],
         "count": [Resource("counts", count)],
         "factorize": [FACTORS],
-        "models": [resource for spec in specs_named(settings.models.build) for resource in spec.needs],
+        "models": [
+            INFLECTIONS,
+            *(need for spec in specs_named(settings.models.build) for need in spec.needs),
+        ],
     }
     steps = [step for stage in STAGES[: STAGES.index(request.last_stage) + 1] for step in stages[stage]]
     return list(dict.fromkeys(steps))

@@ -29,7 +29,9 @@ def test_the_three_formats_hold_the_same_vectors(space, tmp_path, what):
         np.testing.assert_allclose(matrix.sum(axis=1), 1, rtol=1e-4)
     else:
         wide = table.pivot(index="word", columns="feature", values="weight")
-        np.testing.assert_array_equal(wide.reindex(names["words"], columns=names["features"]).fillna(0), matrix)
+        np.testing.assert_array_equal(
+            wide.reindex(names["words"], columns=names["features"]).fillna(0), matrix
+        )
 
 
 def test_gensim_finds_the_neighbour_that_dctx_does(space, tmp_path):
@@ -41,7 +43,9 @@ def test_gensim_finds_the_neighbour_that_dctx_does(space, tmp_path):
 
 
 def test_the_thesaurus_lists_each_words_neighbours(space, demo_workspace, tmp_path):
-    dctx_command("export", "thesaurus", "--workspace", demo_workspace, "--top", 3, "--out", tmp_path / "t.tsv")
+    dctx_command(
+        "export", "thesaurus", "--workspace", demo_workspace, "--top", 3, "--out", tmp_path / "t.tsv"
+    )
     table = pd.read_csv(tmp_path / "t.tsv", sep="\t")
     assert {"noun", "verb"} <= set(table["pos"])
     for (word, pos), rows in table.groupby(["word", "pos"]):

@@ -35,7 +35,9 @@ def test_every_kind_of_item_gives_the_same_query(source):
 
 
 def test_a_file_with_keys_and_candidates(tmp_path):
-    (tmp_path / "a.csv").write_text(f'Sentence;POS;Lemma;Candidates\n{MARKED};N; disc;"file, album;file"\n{MARKED};;;')
+    (tmp_path / "a.csv").write_text(
+        f'Sentence;POS;Lemma;Candidates\n{MARKED};N; disc;"file, album;file"\n{MARKED};;;'
+    )
     items = read_items(tmp_path / "a.csv")
     assert items.queries == [Query(TEXT, 17, 23, "disc", "noun"), Query(TEXT, 17, 23)]
     assert items.candidates == [["file", "album"], None]
@@ -70,7 +72,10 @@ def test_results_follow_the_users_own_columns():
     table = pd.DataFrame({"Error": [1, 2], "sentence": [MARKED, TEXT]}, index=[9, 9])
     joined = read_items(table).with_results({"substitutes": [["a", "b"], ["c", "d"]], "error": [None, "why"]})
     pd.testing.assert_frame_equal(joined.iloc[:, :2], table)
-    assert joined.iloc[:, 2:].to_dict("list") == {"substitutes": [["a", "b"], ["c", "d"]], "dctx_error": [None, "why"]}
+    assert joined.iloc[:, 2:].to_dict("list") == {
+        "substitutes": [["a", "b"], ["c", "d"]],
+        "dctx_error": [None, "why"],
+    }
 
 
 def test_no_items_and_no_list():

@@ -13,7 +13,7 @@ from dctx.delimited import Rows
 from dctx.errors import DctxError
 from dctx.tables import read_table, write_table
 
-ROWS = [["007", "A *bright*, clever boy; he said \"hi\""], ["1.50", "NA"]]
+ROWS = [["007", 'A *bright*, clever boy; he said "hi"'], ["1.50", "NA"]]
 
 
 def saved(rows, separator=",", ending="\n"):
@@ -45,7 +45,9 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
 
 
 @given(
-    st.lists(st.lists(st.text('ab,;\t"\n é|'), min_size=2, max_size=2).filter(lambda row: "".join(row).strip())),
+    st.lists(
+        st.lists(st.text('ab,;\t"\n é|'), min_size=2, max_size=2).filter(lambda row: "".join(row).strip())
+    ),
     st.sampled_from(",;\t|"),
 )
 def test_any_cells_survive(rows, separator):
@@ -89,7 +91,9 @@ def test_a_bad_file_names_the_cause(tmp_path, name, content, message):
 
 @pytest.mark.parametrize("name", ["a.csv", "a.TSV", "a.jsonl", "a.parquet", "a [1].csv.gz"])
 def test_what_is_written_reads_back(tmp_path, name):
-    write_table(pa.table({"id": [row[0] for row in ROWS], "sentence": [row[1] for row in ROWS]}), tmp_path / name)
+    write_table(
+        pa.table({"id": [row[0] for row in ROWS], "sentence": [row[1] for row in ROWS]}), tmp_path / name
+    )
     assert read_table(tmp_path / name).to_numpy().tolist() == ROWS
 
 

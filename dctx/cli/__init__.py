@@ -1,6 +1,6 @@
 """The `dctx` command. Its modules import the heavy libraries only once a command runs."""
 
-import importlib.util
+import importlib
 import logging
 import os
 import signal
@@ -13,7 +13,9 @@ from dctx.errors import DctxError
 MODULES = (
     "build",
     "query",
+    "explain",
     "evaluate",
+    "fit",
     "info",
     "inspect",
     "export",
@@ -35,8 +37,6 @@ def make_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in MODULES:
-        if not importlib.util.find_spec(f"dctx.cli.{name}"):  # TEMPORARY
-            continue
         for command in importlib.import_module(f"dctx.cli.{name}").COMMANDS:
             if isinstance(command, typer.Typer):
                 app.add_typer(command)

@@ -64,11 +64,6 @@ def ingest(cluster: Client, root: Folder, corpus: Any, settings: CorpusSettings)
     return artifact
 
 
-def is_intact(corpus: Artifact) -> bool:
-    """Whether every shard is in place. Damaged ones are named, and `ingest` then rebuilds just those."""
-    return corpus.is_whole() and all([part.is_whole() for part in corpus.inputs])  # noqa: C419 (name them all)
-
-
 def _pipeline(bundles: Sequence[Bundle]) -> str | None:
     return next(filter(None, (bundle.reader.pipeline for bundle in bundles)), None)
 

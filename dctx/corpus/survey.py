@@ -13,6 +13,7 @@ from dctx.corpus.formats.base import Layout, NotACorpusError
 from dctx.corpus.formats.detect import EMPTY, detect_layout
 from dctx.corpus.settings import CorpusSettings
 from dctx.errors import DctxError
+from dctx.workspace.pointer import POINTER
 from dctx.workspace.remote import without_credentials
 
 log = logging.getLogger("dctx")
@@ -79,6 +80,10 @@ def survey(
 
 
 def _without_known_strays(files: list[CorpusFile], folder: str) -> list[CorpusFile]:
+    workspaces = tuple(file.url.removesuffix(POINTER) for file in files if file.url.endswith(f"/{POINTER}"))
+    for workspace in workspaces:
+        log.info("Left out of the corpus: the workspace %s", without_credentials(workspace))
+    files = [file for file in files if not file.url.startswith(workspaces)]
     hidden = {file for file in files if _HIDDEN.search(file.url.removeprefix(folder))}
     about = {file for file in files if _ABOUT_THE_CORPUS.fullmatch(PurePosixPath(file.name).name)}
     _announce(hidden, "as hidden or system files")

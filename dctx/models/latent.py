@@ -45,6 +45,13 @@ class LatentWeighting(DependencyVectors):
     def uses_context(self, occurrence: Occurrence) -> bool:
         return bool(self.topics(occurrence).any())
 
+    def known_context(self, occurrence: Occurrence) -> tuple[set[str], set[str]]:
+        """The features, and the words, that `topics` reads."""
+        return (
+            {each for each in occurrence.features if self.mix > 0 and each in self.counts.features},
+            {each for each in occurrence.context_words if self.mix < 1 and each in self.counts.context_words},
+        )
+
     def emphasis(self, occurrences: Sequence[Occurrence], features: np.ndarray) -> np.ndarray:
         """p(d|C), equation 9, at the target's features only: elsewhere equation 10 multiplies by zero."""
         emphasis = np.stack([self.topics(each) for each in occurrences]) @ self.factors.feature[features].T
@@ -63,7 +70,7 @@ def _build_factors(cluster: "Client", snapshot: Snapshot) -> Artifact:
 
     counts = snapshot["counts"]
     problems = {pos: Matrices(*Counts(counts, pos).to_factorize()) for pos in modelled_parts(counts)}
-    return build_factors(cluster, counts, problems, NmfSettings(**snapshot.settings["nmf"]), {})
+    return build_factors(cluster, counts, problems, NmfSettings(**snapshot.settings["nmf"]))
 
 
 FACTORS = Resource("factors", _build_factors)

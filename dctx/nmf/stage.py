@@ -46,11 +46,14 @@ def build_factors(
     counts: Artifact,
     problems: Mapping[str, Matrices],
     settings: NmfSettings,
-    weighting: Mapping[str, Any],
+    weighting: Mapping[str, Any] | None = None,
 ) -> Artifact:
-    """Factorise each part of speech, going on from whatever an earlier run finished or checkpointed."""
+    """Factorise each part of speech, going on from whatever an earlier run finished or checkpointed.
+
+    `weighting` names whatever else than `counts` the matrices depend on.
+    """
     recipe = settings.model_dump(exclude={"checkpoint_every"})
-    recipe |= {"weighting": dict(weighting), "problems": sorted(problems)}
+    recipe |= {"weighting": dict(weighting or {}), "problems": sorted(problems)}
     artifact = Artifact.plan(counts.root, "factors", recipe, [counts])
     if artifact.is_whole():
         return artifact

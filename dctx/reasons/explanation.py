@@ -1,12 +1,13 @@
 """What a context did to its target, and why each substitute was chosen."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
 
 from dctx.corpus.occurrence import Occurrence
-from dctx.counts.vocabulary import Vocabulary
 from dctx.models.base import Model
+from dctx.models.fused.model import Fused
 from dctx.models.latent import LatentWeighting
 from dctx.reasons.examples import examples
 from dctx.reasons.topics import NAMES, Topic, leading_rows, topics_by
@@ -81,6 +82,7 @@ def explain(
             Shift(counts.features.names[features[row]], float(before[row]), float(after[row])) for row in rows
         ]
 
+    known_features, known_words = (model if isinstance(model, Fused) else latent).known_context(occurrence)
     forms = [
         f"*{form}*" if place == occurrence.index else form for place, form in enumerate(occurrence.forms)
     ]
@@ -89,8 +91,8 @@ def explain(
         occurrence.word,
         occurrence.pos,
         name,
-        *_used_and_ignored(occurrence.features, counts.features, latent.mix > 0),
-        *_used_and_ignored(occurrence.context_words, counts.context_words, latent.mix < 1),
+        *_used_and_ignored(occurrence.features, known_features),
+        *_used_and_ignored(occurrence.context_words, known_words),
         topics_by(latent, shares, TOPICS_SHOWN),
         shifts(after - before),
         shifts(before - after),
@@ -98,10 +100,9 @@ def explain(
     )
 
 
-def _used_and_ignored(context: list[str], known: Vocabulary, consulted: bool) -> tuple[list[str], list[str]]:
+def _used_and_ignored(context: list[str], known: Container[str]) -> tuple[list[str], list[str]]:
     distinct = dict.fromkeys(context)
-    used = [each for each in distinct if consulted and each in known]
-    return used, [each for each in distinct if each not in used]
+    return [each for each in distinct if each in known], [each for each in distinct if each not in known]
 
 
 def _evidence(model: Model, latent: LatentWeighting, occurrence: Occurrence, top: int) -> list[Evidence]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from dctx.errors import DamagedFileError
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.folder import Folder
 
@@ -40,7 +41,10 @@ class Shard:
     """How many of its sentences belong to its first document."""
 
     def read(self, root: Folder, columns: Sequence[str] | None = None) -> pa.Table:
-        return root.read_table(self.file, columns)
+        try:
+            return root.read_table(self.file, columns)
+        except DamagedFileError as error:
+            raise DamagedFileError(f"{error} For a token shard, that needs --corpus.") from error
 
 
 SHARD_LIST = "shards.parquet"

@@ -139,3 +139,10 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
 def test_bad_settings(given, message):
     with pytest.raises(ValidationError, match=message):
         CorpusSettings(**given)
+
+
+def test_a_workspace_inside_the_corpus_is_no_part_of_it(tmp_path):
+    (tmp_path / "work").mkdir()
+    for name in ("work/dctx.json", "work/notes.txt", "work.txt"):
+        save(tmp_path, name, "Some words.")
+    assert names(tmp_path) == ["work.txt"]

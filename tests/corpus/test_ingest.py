@@ -16,12 +16,11 @@ import pandas as pd
 import pytest
 
 from dctx.corpus.files import find_files
-from dctx.corpus.ingest import ingest, is_intact
+from dctx.corpus.ingest import ingest
 from dctx.corpus.settings import CorpusSettings
 from dctx.corpus.sharding import Backlog, shard_name
 from dctx.corpus.spool import locations_or_texts
 from dctx.errors import DctxError
-from dctx.workspace.artifact import Artifact
 from dctx.workspace.folder import Folder
 from dctx.workspace.tokens import TOKENS, shards_of
 from tests.corpus.samples import clause, conllu, documents, save, stored, wacky
@@ -134,13 +133,13 @@ def test_tiny_files_share_shards_and_a_change_stays_local(run, tmp_path):
 def test_a_damaged_shard_is_named_and_rebuilt_alone(run, tmp_path, caplog, damage):
     path = save(tmp_path, "a.conllu", conllu(CORPUS))
     corpus = run(path, shard_bytes=2_000)
-    assert is_intact(corpus)
     before = shard_times(tmp_path)
     victim = tmp_path / "workspace" / shards_of(corpus)[2].file
     damage(victim)
-    assert not is_intact(Artifact(corpus.root, corpus.path))
-    assert str(victim) in caplog.text
+    with pytest.raises(DctxError, match=f"{victim.name} is .* --corpus"):
+        stored(corpus)
     assert stored(run(path, shard_bytes=2_000)) == CORPUS
+    assert str(victim) in caplog.text
     assert [path for path, time in shard_times(tmp_path).items() if time != before[path]] == [victim]
 
 

@@ -79,7 +79,9 @@ def test_spacing_is_restored(written):
 
 
 def test_nothing_to_parse(parser):
-    assert len(parser.parse_texts([])) == len(parser.parse_texts([" \n"])) == len(parser.parse_tokens([[]])) == 0
+    assert (
+        len(parser.parse_texts([])) == len(parser.parse_texts([" \n"])) == len(parser.parse_tokens([[]])) == 0
+    )
 
 
 def test_decomposed_accents_are_composed(parser):
@@ -93,9 +95,13 @@ def test_an_overlong_text_is_refused(parser):
 
 def test_threads_share_one_parser(english_pipeline, parser):
     with ThreadPoolExecutor(4) as pool:
-        found = list(pool.map(lambda text: load_parser(english_pipeline).parse_texts([text]), TEXTS["english"]))
+        found = list(
+            pool.map(lambda text: load_parser(english_pipeline).parse_texts([text]), TEXTS["english"])
+        )
     assert load_parser(english_pipeline) is parser
-    assert [each.to_pylist() for each in found] == [parser.parse_texts([t]).to_pylist() for t in TEXTS["english"]]
+    assert [each.to_pylist() for each in found] == [
+        parser.parse_texts([t]).to_pylist() for t in TEXTS["english"]
+    ]
 
 
 def test_a_long_stream_is_forgotten(english_pipeline, monkeypatch):

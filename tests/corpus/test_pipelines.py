@@ -48,7 +48,15 @@ def test_a_failed_download_leaves_nothing_and_gives_the_cause(client, tmp_path):
 def test_without_conda_spacy_downloads_into_the_cache(client, tmp_path):
     client.unlink()
     command = download_command("it_core_news_md", tmp_path)
-    assert command[1:] == ["-m", "spacy", "download", "it_core_news_md", "--no-deps", "--target", str(tmp_path)]
+    assert command[1:] == [
+        "-m",
+        "spacy",
+        "download",
+        "it_core_news_md",
+        "--no-deps",
+        "--target",
+        str(tmp_path),
+    ]
 
 
 def test_a_folder_or_an_installed_package_serves(tmp_path, monkeypatch):

@@ -50,7 +50,9 @@ def test_every_way_to_mark_a_word_gives_the_same_occurrence(ask, query):
 
 
 def test_a_token_travels_as_plain_data(english_pipeline, ask):
-    doc = spacy.load(pipeline_folder(english_pipeline), exclude=["ner"])("Hello there. Jack listens to a record.")
+    doc = spacy.load(pipeline_folder(english_pipeline), exclude=["ner"])(
+        "Hello there. Jack listens to a record."
+    )
     pickled = pickle.dumps(as_query(doc[7]))
     assert b"spacy" not in pickled
     assert occurrences([pickle.loads(pickled)], no_pipeline) == [ask("Jack listens to a *record*.")]
@@ -58,7 +60,9 @@ def test_a_token_travels_as_plain_data(english_pipeline, ask):
 
 def test_unparsed_tokens_and_conllu_are_parsed(ask):
     assert ask(spacy.blank("en")("Jill updated the record.")[3]).features == ["obj-1:update"]
-    bare = conllu(TREE, "record").replace("\t0\t", "\t_\t").replace("\t2\t", "\t_\t").replace("\t4\t", "\t_\t")
+    bare = (
+        conllu(TREE, "record").replace("\t0\t", "\t_\t").replace("\t2\t", "\t_\t").replace("\t4\t", "\t_\t")
+    )
     assert as_query(bare).parse is None
 
 
@@ -134,7 +138,10 @@ def test_a_given_part_of_speech_decides_the_relation():
 
 
 @given(
-    st.lists(st.sampled_from(["can", "not", "n't", "'s", "l'", "e-mail", "a b", "...", '"', "(", "9", "*"]), min_size=1),
+    st.lists(
+        st.sampled_from(["can", "not", "n't", "'s", "l'", "e-mail", "a b", "...", '"', "(", "9", "*"]),
+        min_size=1,
+    ),
     st.integers(0),
 )
 def test_an_item_with_a_key_is_always_answerable(english_pipeline, tokens, index):

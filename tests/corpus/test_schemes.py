@@ -187,7 +187,9 @@ def arbitrary_graphs(draw):
         st.integers(0, 6),
         st.sampled_from(sorted(SCHEMES[scheme].roles)),
     )
-    return scheme, draw(st.lists(st.lists(token, min_size=1, max_size=8).map(" ".join), min_size=1, max_size=6))
+    return scheme, draw(
+        st.lists(st.lists(token, min_size=1, max_size=8).map(" ".join), min_size=1, max_size=6)
+    )
 
 
 @given(arbitrary_graphs())

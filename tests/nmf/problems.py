@@ -56,7 +56,7 @@ def stored(path, dense, block_rows=130):
 
 def build(cluster, path, matrices, settings):
     counts = Artifact(Folder.at(path), "counts/test")
-    return Factors(build_factors(cluster, counts, {"noun": matrices}, settings, {}), "noun")
+    return Factors(build_factors(cluster, counts, {"noun": matrices}, settings), "noun")
 
 
 def ratio(matrix, estimate):

@@ -13,12 +13,12 @@ from scipy.sparse import csr_array
 from dctx.corpus.occurrence import Occurrence
 from dctx.errors import QueryError
 from dctx.models.base import Model, ModelSpec, Resource, Substitute, best_of
+from dctx.models.fused.context_fit import ContextFit
 from dctx.models.fused.contexts import Kind, particle_of, query_contexts
 from dctx.models.fused.embedding import Embedding
-from dctx.models.fused.fit import Fit
 from dctx.models.fused.likeness import Likeness, Terms
 from dctx.models.fused.tables import Entries, Table
-from dctx.models.fused.terms import TERMS, ranking_weights, shipped_weights
+from dctx.models.fused.terms import TASKS, TERMS, Task, shipped_weights
 from dctx.models.inflection import INFLECTIONS, uses_as_form
 from dctx.models.latent import FACTORS, LatentWeighting
 from dctx.models.settings import ModelSettings
@@ -39,11 +39,12 @@ class Fused(Model):
     def __init__(self, snapshot: Snapshot, pos: str) -> None:
         super().__init__(snapshot, pos)
         folder = snapshot["fused"].folder
-        self.weights = {**shipped_weights(), **(ModelSettings.of(snapshot).fused.weights or {})}
+        own = ModelSettings.of(snapshot).fused.weights or {}
+        self.weights = {task: {**shipped_weights()[task], **own.get(task, {})} for task in TASKS}
         self.entries = Entries(folder, pos)
         self._tables = {kind: Table(folder, pos, kind, self.entries) for kind in Kind}
         embedding = Embedding(folder, pos)
-        self._fit = Fit(self.entries, self._tables, embedding)
+        self._fit = ContextFit(self.entries, self._tables, embedding)
         self._likeness = lru_cache(maxsize=16)(Likeness(self.entries, self._tables, embedding).terms)
         self._shortlist = lru_cache(maxsize=1024)(self._choose_shortlist)
 
@@ -58,15 +59,11 @@ class Fused(Model):
         return bool(self._contexts(occurrence))
 
     def score(self, occurrence: Occurrence, candidates: Sequence[str]) -> np.ndarray:
-        """Whoever gives candidates has judged them like the target already, so the fit counts for more."""
-        values, weights = self.values(occurrence, candidates), ranking_weights(self.weights)
-        return np.asarray(np.sum([weights[name] * values[name] for name in TERMS], axis=0))
+        return np.asarray(np.sum(list(self._weighted("ranking", occurrence, candidates).values()), axis=0))
 
     def evidence(self, occurrence: Occurrence, candidates: Sequence[str]) -> Terms:
         """Each term's part in the score that `substitutes` gives."""
-        return {
-            name: self.weights[name] * value for name, value in self.values(occurrence, candidates).items()
-        }
+        return self._weighted("proposing", occurrence, candidates)
 
     def substitutes(self, occurrences: Sequence[Occurrence], top: int) -> list[list[Substitute]]:
         found = []
@@ -92,14 +89,24 @@ class Fused(Model):
         return {name: np.where(rows >= 0, values[name].astype(np.float64), np.nan) for name in TERMS}
 
     def shortlist(self, occurrence: Occurrence, size: int = SHORTLIST) -> list[str]:
-        """The words from which substitutes are picked. No weight affects it, so weights can be fitted on it."""
+        """The words from which substitutes are picked. No weight affects it, so it serves to fit them."""
         return self._shortlist(self._target(occurrence), size)
+
+    def known_context(self, occurrence: Occurrence) -> tuple[set[str], set[str]]:
+        """The features, and the words, of which the model has statistics."""
+        features, words = (self._tables[kind] for kind in TELLING_CONTEXTS)
+        return (
+            {link.feature for link in occurrence.links if features.has(link.relation, link.word)},
+            set(filter(words.has, occurrence.context_words)),
+        )
+
+    def _weighted(self, task: Task, occurrence: Occurrence, candidates: Sequence[str]) -> Terms:
+        weights = self.weights[task]
+        return {name: weights[name] * value for name, value in self.values(occurrence, candidates).items()}
 
     def _choose_shortlist(self, target: int, size: int) -> list[str]:
         terms, names = self._likeness(target), self.entries.names
-        others = np.arange(len(names)) != target
-        sparse, dense = (terms[name] * others for name in ("shared dependencies", "similar use"))
-        promise = sparse / max(sparse.max(), 1e-9) + 0.7 * dense / max(dense.max(), 1e-9)
+        promise = terms["promise"]
         order = np.argsort(-promise - 0.04 * terms["frequency"], kind="stable")
         words = (names[row] for row in order[(self._is_lemma & (promise > 0))[order]])
         return list(islice((word for word in words if not is_variant(word, names[target])), size))

@@ -9,7 +9,7 @@ import fsspec
 from pydantic import Field, field_validator
 
 from dctx.errors import did_you_mean
-from dctx.models.fused.terms import GIVEN, TERMS
+from dctx.models.fused.terms import TERMS, Task
 from dctx.section import Section
 
 
@@ -21,8 +21,8 @@ class FusedSettings(Section):
         le=1_000_000_000,
         description="Most counts in one table; sets a process's memory.",
     )
-    weights: dict[str, float] | None = Field(
-        None, description="A file from `dctx fit`, or weights by name, in place of the shipped ones."
+    weights: dict[Task, dict[str, float]] | None = Field(
+        None, description="A file from `dctx fit`, or weights by task and term, in place of the shipped ones."
     )
 
     @field_validator("weights", mode="before")
@@ -32,10 +32,14 @@ class FusedSettings(Section):
         weights = _weights_in_file(os.fspath(given)) if isinstance(given, str | os.PathLike) else given
         if not isinstance(weights, Mapping):
             return weights
-        named = {str(name).lower().replace("_", " "): weight for name, weight in weights.items()}
-        if unknown := sorted(named.keys() - {*TERMS, GIVEN}):
-            raise ValueError(f"there is no term {unknown[0]!r}. {did_you_mean(unknown[0], [*TERMS, GIVEN])}")
-        return named
+        return {task: _by_term(own) if isinstance(own, Mapping) else own for task, own in weights.items()}
+
+
+def _by_term(weights: Mapping[Any, Any]) -> dict[str, Any]:
+    named = {str(name).lower().replace("_", " "): weight for name, weight in weights.items()}
+    if unknown := sorted(named.keys() - TERMS.keys()):
+        raise ValueError(f"there is no term {unknown[0]!r}. {did_you_mean(unknown[0], TERMS)}")
+    return named
 
 
 def _weights_in_file(path: str) -> Any:

@@ -7,7 +7,7 @@ from scipy.sparse import csr_array
 
 from dctx.counts.vocabulary import Vocabulary
 from dctx.counts.weighting import positive_pmi, smoothed
-from dctx.models.fused.contexts import Kind
+from dctx.models.fused.contexts import Kind, hashed, mixed
 from dctx.workspace.folder import Folder
 
 SMOOTHING = 0.75
@@ -50,6 +50,13 @@ class Table:
         """The rows of those contexts that are known."""
         starts, stops = (np.searchsorted(self._hashes, hashes, side) for side in ("left", "right"))
         return np.asarray(starts[stops > starts])
+
+    def named(self, *context: str) -> np.ndarray:
+        """The row, if any, of a word, a relation, or a relation and a word."""
+        return self.rows(mixed(*hashed(context)[:, None]))
+
+    def has(self, *context: str) -> bool:
+        return len(self.named(*context)) > 0
 
     def dense(self, rows: np.ndarray) -> np.ndarray:
         """Some rows' counts, (rows, entries)."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dctx.models.fused.contexts import PLACES, Kind
+from dctx.models.fused.contexts import INFLECTED_PLACES, PLACES, Kind
 from dctx.models.fused.embedding import Embedding
 from dctx.models.fused.likeness import Terms
 from dctx.models.fused.tables import Entries, Table
@@ -28,7 +28,7 @@ class Seen:
         return len(self.counts)
 
 
-class Fit:
+class ContextFit:
     def __init__(self, entries: Entries, tables: dict[Kind, Table], embedding: Embedding) -> None:
         self._tables, self._embedding = tables, embedding
         self._shares = entries.shares.astype(np.float32)
@@ -53,10 +53,10 @@ class Fit:
         anywhere = fillers[Kind.DEPENDENCY] + fillers[Kind.WINDOW] + sum(map(fillers.__getitem__, PLACES)) / 2
         vectors = self._embedding.vectors[rows]
         return {
-            "dependency fit": fit(Kind.DEPENDENCY),
+            "dependency fit": fit(Kind.DEPENDENCY) / np.sqrt(max(1, len(seen[Kind.DEPENDENCY]))),
             "phrase fit": fit(*PLACES),
             "topic fit": fit(Kind.WINDOW) / np.sqrt(max(1, len(seen[Kind.WINDOW]))),
-            "grammar fit": fit(Kind.RELATION, Kind.TAG),
+            "inflected fit": fit(*INFLECTED_PLACES),
             "usual fillers": vectors @ self._centroid(fillers[Kind.DEPENDENCY]),
             "sense": self._sense(anywhere, target, rows),
         }

@@ -1,0 +1,62 @@
+"""`dctx fit`."""
+
+import json
+from itertools import zip_longest
+from pathlib import PurePath
+from typing import Annotated
+
+from typer import Option
+
+import dctx
+from dctx.cli import options as o
+from dctx.errors import DctxError
+
+METHOD = (
+    "A conditional logit on each word's share of the gold responses: over the model's own shortlist for "
+    "proposing, and over the candidate pools for ranking. Each set has an equal say."
+)
+
+
+def fit(
+    workspace: o.Workspace,
+    items: Annotated[list[str], Option(metavar="FILE", help="As for `dctx evaluate`; repeatable.")],
+    gold: Annotated[list[str], Option(metavar="FILE", help="One for each --items.")],
+    out: Annotated[str, Option(metavar="FILE", help="For the weights, as JSON.")],
+    candidates: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Pools for the first sets. Default: from the gold.")
+    ] = None,
+    workers: o.Workers = None,
+    memory: o.Memory = None,
+    scheduler: o.Scheduler = None,
+) -> None:
+    """Fit the mixing weights of `fused` to your own gold substitutes."""
+    import fsspec
+
+    from dctx.evaluation.cases import load_cases
+    from dctx.evaluation.fitting import fitted_weights, offers_of
+
+    if not len(candidates or ()) <= len(items) == len(gold):
+        raise DctxError("Give one --gold for each --items, and at most one --candidates.")
+    if not out.lower().endswith(".json"):
+        raise DctxError(f"The weights are JSON, so --out should end in .json, unlike {out!r}.")
+    snapshot = dctx.open(workspace)._snapshot
+    with dctx.Client(scheduler, workers=workers, memory=memory) as client:
+        cluster = client._ready_for(snapshot)
+        cases = [
+            load_cases(cluster, snapshot, *files) for files in zip_longest(items, gold, candidates or ())
+        ]
+        weights = fitted_weights([offers_of(cluster, snapshot, each) for each in cases])
+    record = {
+        "method": METHOD,
+        "sets": [
+            {"gold": PurePath(name).name, "items": len(own)} for name, own in zip(gold, cases, strict=True)
+        ],
+        "corpus_tokens": snapshot["corpus"].statistics["tokens"],
+        "weights": weights,
+    }
+    with fsspec.open(out, "w", encoding="utf-8") as file:
+        file.write(json.dumps(record, indent=2, ensure_ascii=False) + "\n")
+    print(f"To use them: dctx run --workspace {workspace} --set models.fused.weights={out}")
+
+
+COMMANDS = [fit]

@@ -1,0 +1,90 @@
+"""Fitting the weights of `fused` to gold substitutes."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from dctx.corpus.occurrence import Occurrence
+from dctx.errors import DctxError, QueryError
+from dctx.evaluation.scoring import Case
+from dctx.models.answers import model_for
+from dctx.models.batch import QUERIES_PER_TASK
+from dctx.models.fused.model import Fused
+from dctx.models.fused.regression import Choices, fit_weights
+from dctx.models.fused.terms import TASKS, TERMS, Task, Weights
+from dctx.models.registry import built_spec
+from dctx.tasks import run_tasks
+from dctx.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+FEWEST_ITEMS = 30
+
+
+class Offer(NamedTuple):
+    """The words among which one item's substitutes are picked."""
+
+    case: Case
+    words: list[str]
+    values: np.ndarray
+    """(words, terms)"""
+
+    @property
+    def credit(self) -> np.ndarray:
+        """Each word's share of the annotators' responses."""
+        gold = self.case.gold
+        return np.array([gold.get(word, 0) for word in self.words]) / max(1, sum(gold.values()))
+
+
+Offers = dict[Task, list[Offer]]
+
+
+def offers_of(cluster: "Client", snapshot: Snapshot, cases: Sequence[Case]) -> Offers:
+    """For each case whose target is known: the model's own shortlist, and the known words of its pool."""
+    built_spec(snapshot, "fused")
+    ordered = sorted(cases, key=lambda case: (case.pos, case.key))
+    chunks = [ordered[i : i + QUERIES_PER_TASK] for i in range(0, len(ordered), QUERIES_PER_TASK)]
+    tasks, sizes = [(snapshot, chunk) for chunk in chunks], list(map(len, chunks))
+    found = run_tasks(cluster, "Measuring terms", _measure, tasks, unit="items", sizes=sizes)
+    return {task: list(chain.from_iterable(offers[task] for offers in found)) for task in TASKS}
+
+
+def _measure(snapshot: Snapshot, cases: Sequence[Case]) -> Offers:
+    offers: Offers = {task: [] for task in TASKS}
+    for case in cases:
+        if not isinstance(occurrence := case.occurrence, Occurrence):
+            continue
+        try:
+            model = model_for(snapshot, built_spec(snapshot, "fused"), occurrence.word, occurrence.pos)
+        except QueryError:
+            continue
+        assert isinstance(model, Fused)
+        shortlist, pool = model.shortlist(occurrence), [w for w in case.candidates if model.knows(w.lower())]
+        terms = model.values(occurrence, [*shortlist, *map(str.lower, pool)])
+        values = np.column_stack(list(terms.values())).astype(np.float32)
+        offers["proposing"].append(Offer(case, shortlist, values[: len(shortlist)]))
+        offers["ranking"].append(Offer(case, pool, values[len(shortlist) :]))
+    return offers
+
+
+def fitted_weights(sets: Sequence[Offers]) -> Weights:
+    weights = {task: fit_weights(choices_of([each[task] for each in sets])) for task in TASKS}
+    return {task: dict(zip(TERMS, weights[task].round(4).tolist(), strict=True)) for task in TASKS}
+
+
+def choices_of(sets: Sequence[Sequence[Offer]]) -> Choices:
+    """Each set has an equal say, whatever its size."""
+    items = []
+    for offers in sets:
+        useful = [(offer.values, credit) for offer in offers if (credit := offer.credit).any()]
+        if len(useful) < FEWEST_ITEMS:
+            raise DctxError(
+                f"In one set, the model knows the target and offers a gold substitute for only {len(useful)} "
+                f"items. Fitting needs {FEWEST_ITEMS}, and does better with some hundreds."
+            )
+        total = sum(credit.sum() for _, credit in useful)
+        items += [(values, credit / total) for values, credit in useful]
+    return Choices.of(items)
