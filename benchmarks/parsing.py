@@ -65,9 +65,8 @@ def main() -> None:
     print(f"{pipeline_version(pipeline)}, {total['tokens']:,} tokens, one core")
     for name, taken in zip(("nlp.pipe", "dctx"), seconds, strict=True):
         print(f"{name:<10}{total['tokens'] / taken:>8,.0f} tokens/s")
-    print(
-        f"{seconds[0] / seconds[1]:.2f} times as fast; {total['same'] / total['tokens']:.3%} annotated the same"
-    )
+    same = total["same"] / total["tokens"]
+    print(f"{seconds[0] / seconds[1]:.2f} times as fast; {same:.3%} annotated the same")
 
 
 if __name__ == "__main__":

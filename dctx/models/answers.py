@@ -67,7 +67,10 @@ def answer(questions: Questions) -> list[Answer]:
         if (candidates := questions.candidates[place]) is not None:
             found.scores = model.score(occurrence, candidates) if candidates else np.empty(0)
         if questions.vectors:
-            found.vector = model.vector(occurrence)
+            try:
+                found.vector = model.vector(occurrence)
+            except QueryError as error:  # fused has substitutes for more words than it has vectors
+                found.error = str(error)
     for model, places in places_of_model.items() if questions.top else ():
         induced = model.substitutes([questions.occurrences[place] for place in places], questions.top)
         for place, substitutes in zip(places, induced, strict=True):

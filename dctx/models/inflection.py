@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from os.path import commonprefix
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -73,12 +73,16 @@ def _resemblance(form: Form, lemma: str, target: Form, target_lemma: str) -> flo
     """Fine tags decide where there are any; otherwise the ending does, and the words that come before."""
     tagged_alike = sum(form.tags[tag] * count for tag, count in target.tags.items())
     tagged_alike /= max(1, form.tags.total() * target.tags.total())
-    ending = len(commonprefix([form.text[::-1], target.text[::-1]]))
-    changed = len(target.text) - len(commonprefix([target.text, target_lemma]))
+    ending = _shared_start(form.text[::-1], target.text[::-1])
+    changed = len(target.text) - _shared_start(target.text, target_lemma)
     bare_alike = (form.text == lemma) == (target.text == target_lemma)
     cued_alike = np.sqrt(form.cues * target.cues).sum() / np.sqrt(form.cues.sum() * target.cues.sum())
     usual = np.log(form.cues.sum())
     return float(tagged_alike + bare_alike + min(ending, changed, 3) / 2 + 2 * cued_alike + usual / 10)
+
+
+def _shared_start(first: str, second: str) -> int:
+    return sum(takewhile(bool, map(str.__eq__, first, second)))
 
 
 class _Paradigms:

@@ -38,7 +38,8 @@ CONSTRUCTIONS = {
             "eat/VERB/0/root by/ADP/6/case mouse/NOUN/4/nmod:agent",
             "stanford": "cake/+NN/4/nsubjpass have/+VBZ/4/aux be/+VBN/4/auxpass "
             "eat/+VBN/0/root by/+IN/4/prep mouse/+NNS/5/pobj",
-            "wacky": "cake/+NN/2/SBJ have/+VHZ/0/ROOT be/+VBN/2/VC eat/+VVN/3/VC by/+IN/4/LGS mouse/+NNS/5/PMOD",
+            "wacky": "cake/+NN/2/SBJ have/+VHZ/0/ROOT be/+VBN/2/VC eat/+VVN/3/VC "
+            "by/+IN/4/LGS mouse/+NNS/5/PMOD",
         },
     ),
     "passive whose agent is a plain preposition": (
@@ -73,7 +74,8 @@ CONSTRUCTIONS = {
         {
             "spacy-english": "fact/NOUN+NN/2/nsubj be/AUX+VBZ/0/ROOT that/SCONJ+IN/5/mark "
             "she/PRON+PRP/5/nsubj leave/VERB+VBD/2/ccomp",
-            "universal": "fact/NOUN/5/nsubj:outer be/AUX/5/cop that/SCONJ/5/mark she/PRON/5/nsubj leave/VERB/0/root",
+            "universal": "fact/NOUN/5/nsubj:outer be/AUX/5/cop that/SCONJ/5/mark "
+            "she/PRON/5/nsubj leave/VERB/0/root",
             "wacky": "fact/+NN/2/SBJ be/+VBZ/0/ROOT that/+IN/5/VMOD she/+PP/5/SBJ leave/+VVD/2/PRD",
         },
     ),
@@ -92,7 +94,8 @@ CONSTRUCTIONS = {
             "pear/NOUN+NN/3/conj and/CCONJ+CC/4/cc plum/NOUN+NN/4/conj",
             "universal": "pick/VERB/0/root up/ADP/1/compound:prt fig/NOUN/1/obj "
             "pear/NOUN/3/conj and/CCONJ/6/cc plum/NOUN/3/conj",
-            "wacky": "pick/+VV/0/ROOT up/+RP/1/PRT fig/+NN/1/OBJ pear/+NN/3/COORD and/+CC/3/CC plum/+NN/3/COORD",
+            "wacky": "pick/+VV/0/ROOT up/+RP/1/PRT fig/+NN/1/OBJ "
+            "pear/+NN/3/COORD and/+CC/3/CC plum/+NN/3/COORD",
         },
     ),
     "noun phrase": (

@@ -124,11 +124,14 @@ def test_a_copy_without_its_corpus_answers_the_same(space, demo_workspace, tmp_p
     assert [each.example for each in dctx.open(copy).explain(MUSIC.conllu, 2).substitutes] == [None, None]
 
 
-def test_an_explanation_accounts_for_the_answer(space):
+@pytest.mark.parametrize("model", ["fused", "nmf-combined"])
+def test_an_explanation_accounts_for_the_answer(space, model):
     query = phrase("update", "record") + "3\t<b>\tzany\tADJ\t_\t_\t2\tamod\t_\t_\n"
-    explanation = space.explain(query, 3)
+    explanation = space.explain(query, 3, model=model)
     assert (explanation.used_features, explanation.ignored_features) == (["obj-1:update"], ["amod:zany"])
-    assert [(each.word, each.score) for each in explanation.substitutes] == space.substitutes(query, 3)
+    assert [(each.word, each.score) for each in explanation.substitutes] == space.substitutes(
+        query, 3, model=model
+    )
     assert set(explanation.topics[0].words) & set(OFFICE.substitutes)
     office, music = (" ".join(vars(grammar.TOPICS[number]).values()).split() for number in (1, 0))
     assert all(shift.feature.partition(":")[2] in office for shift in explanation.raised)

@@ -7,6 +7,7 @@ Sorted, a context's cells lie together, and any range of hashes is a partition.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -62,9 +63,7 @@ class CellCount:
         table = pa.table({"cell": cells[starts], "count": np.diff(starts, append=len(cells))})
         firsts = np.arange(self.partitions) * (2**HASH_BITS // self.partitions) << TABLE_BITS + ENTRY_BITS
         cuts = [*np.searchsorted(table["cell"].to_numpy(), firsts), len(table)]
-        self._scratch.write_row_groups(
-            name, (table[a:b] for a, b in zip(cuts, cuts[1:], strict=False)), **_PACKED
-        )
+        self._scratch.write_row_groups(name, (table[a:b] for a, b in pairwise(cuts)), **_PACKED)
 
     def add_up(self, partition: int) -> None:
         """Sum one partition, with a row group for each table, and note how many cells have each count."""

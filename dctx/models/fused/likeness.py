@@ -82,7 +82,7 @@ class Likeness:
         }
 
     def _mutuality(self, target: int) -> np.ndarray:
-        """From 0, where the target is no neighbour of the entry, up to its highest where it is the nearest."""
+        """0 where the target is no neighbour of the entry, and highest where it is the nearest."""
         neighbours = self._embedding.neighbours
         entries, places = np.divmod(np.flatnonzero(neighbours == target), neighbours.shape[1])
         mutuality = np.zeros(len(neighbours))

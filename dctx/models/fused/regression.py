@@ -17,36 +17,43 @@ class Choices:
     values: np.ndarray
     """(candidates, terms)"""
     credit: np.ndarray
-    """(candidates,): how much each was chosen."""
+    """(candidates,): how much each was chosen. It sums to 1."""
     starts: np.ndarray
     """(items,)"""
 
     @staticmethod
     def of(items: Sequence[tuple[np.ndarray, np.ndarray]]) -> "Choices":
+        """Only differences within an item matter, so its values are centred."""
         values, credits = zip(*items, strict=True)
-        starts = np.cumsum([0, *map(len, credits[:-1])])
-        return Choices(np.vstack(values), np.concatenate(credits), starts)
+        credit, starts = np.concatenate(credits), np.cumsum([0, *map(len, credits[:-1])])
+        return Choices(np.vstack([own - own.mean(axis=0) for own in values]), credit / credit.sum(), starts)
 
-    def spread_over(self, by_item: np.ndarray) -> np.ndarray:
-        """An item's entry, for each of its candidates."""
-        return np.repeat(by_item, np.diff(self.starts, append=len(self.credit)), axis=0)
+    def within_items(self, operation: np.ufunc, by_candidate: np.ndarray) -> np.ndarray:
+        """Each item's sum or maximum, once for each of its candidates."""
+        sizes = np.diff(self.starts, append=len(by_candidate))
+        return np.repeat(operation.reduceat(by_candidate, self.starts), sizes)
+
+    def log_probabilities(self, weights: np.ndarray) -> np.ndarray:
+        scores = self.values @ weights
+        scores -= self.within_items(np.maximum, scores)
+        return np.asarray(scores - np.log(self.within_items(np.add, np.exp(scores))))
+
+
+def surprise(choices: Choices, weights: np.ndarray) -> float:
+    """The loss: the cross-entropy of what was chosen, in nats."""
+    return float(-choices.credit @ choices.log_probabilities(weights))
 
 
 def fit_weights(choices: Choices) -> np.ndarray:
-    sizes = np.diff(choices.starts, append=len(choices.credit))
-    centred = choices.values - choices.spread_over(
-        np.add.reduceat(choices.values, choices.starts) / sizes[:, None]
-    )
-    scales = np.sqrt(np.mean(centred**2, axis=0)).clip(1e-9)
-    values, credit = centred / scales, choices.credit / choices.credit.sum()
-    item_credit = choices.spread_over(np.add.reduceat(credit, choices.starts))
+    scales = choices.values.std(axis=0, dtype=np.float64)
+    scales[scales < 1e-5] = np.inf  # a term that never varies gets no weight
+    scaled = Choices(choices.values / scales, choices.credit, choices.starts)
+    item_credit = scaled.within_items(np.add, scaled.credit)
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        scores = values @ weights
-        scores -= choices.spread_over(np.maximum.reduceat(scores, choices.starts))
-        scores -= choices.spread_over(np.log(np.add.reduceat(np.exp(scores), choices.starts)))
-        loss = SHRINKAGE * weights @ weights - credit @ scores
-        return loss, 2 * SHRINKAGE * weights + (item_credit * np.exp(scores) - credit) @ values
+        logs = scaled.log_probabilities(weights)
+        loss = SHRINKAGE * weights @ weights - scaled.credit @ logs
+        return loss, 2 * SHRINKAGE * weights + (item_credit * np.exp(logs) - scaled.credit) @ scaled.values
 
-    found = minimize(loss_and_gradient, np.zeros(len(scales)), jac=True, method="L-BFGS-B")
+    found = minimize(loss_and_gradient, np.zeros(len(scales)), jac=True, method="L-BFGS-B", tol=1e-7)
     return np.asarray(found.x / scales)

@@ -1,0 +1,61 @@
+"""What each term of `fused` earns on the tuning data, with the other weights fitted again without it.
+
+python -m benchmarks.ablation WORKSPACE GOLD_FOLDER
+"""
+
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+import dctx
+from benchmarks.gold_sets import TUNING, cases_of
+from dctx.evaluation import metrics
+from dctx.evaluation.fitting import Offer, Offers, choices_of, offers_of
+from dctx.models.fused.regression import Choices, fit_weights, surprise
+from dctx.models.fused.terms import FIT, TASKS, TERMS, Task
+
+MEASURES = {
+    "GAP": ("ranking", lambda gold, order: metrics.gap(metrics.single_words(gold), order)),
+    "best": ("proposing", lambda gold, order: metrics.best(gold, order[:1])),
+    "oot": ("proposing", metrics.oot),
+}
+
+
+def refitted(choices: Choices, without: Collection[str]) -> np.ndarray:
+    kept = np.array([term not in without for term in TERMS])
+    weights = np.zeros(len(TERMS))
+    weights[kept] = fit_weights(replace(choices, values=choices.values[:, kept]))
+    return weights
+
+
+def ordered(offer: Offer, weights: np.ndarray) -> list[str]:
+    return [offer.words[place] for place in np.argsort(-offer.values @ weights)]
+
+
+def figures(sets: Sequence[Offers], choices: dict[Task, Choices], without: Collection[str]) -> list[float]:
+    """Each task's loss, and each measure, with an equal say for each set."""
+    weights = {task: refitted(choices[task], without) for task in TASKS}
+    row = [surprise(choices[task], weights[task]) for task in TASKS]
+    for task, measure in MEASURES.values():
+        by_set = [[measure(o.case.gold, ordered(o, weights[task])) for o in each[task]] for each in sets]
+        row.append(np.mean([np.nanmean(scores) for scores in by_set]))
+    return [100 * figure for figure in row]
+
+
+def run(workspace: str, gold: str) -> None:
+    snapshot = dctx.open(workspace)._snapshot
+    with dctx.Client() as client:
+        sets = [offers_of(client.dask, snapshot, cases_of(client, snapshot, gold, name)) for name in TUNING]
+    choices = {task: choices_of([each[task] for each in sets]) for task in TASKS}
+    whole = figures(sets, choices, ())
+    print("| without |", " | ".join([*(f"loss, {task}" for task in TASKS), *MEASURES]), "|")
+    print("| nothing |", " | ".join(f"{figure:.2f}" for figure in whole), "|")
+    for label, without in {**{term: [term] for term in TERMS}, "any context": FIT}.items():
+        changes = np.subtract(figures(sets, choices, without), whole)
+        print(f"| {label} |", " | ".join(f"{change:+.2f}" for change in changes), "|", flush=True)
+
+
+if __name__ == "__main__":
+    run(*sys.argv[1:])
