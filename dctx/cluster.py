@@ -59,7 +59,8 @@ def _client_of(scheduler: Any, security: Security | None) -> Client:
         raise DctxError(
             f"A scheduler is an address, a Dask cluster or a Dask client, not a {type(scheduler).__name__}."
         )
-    if scheduler is address and address.startswith("tls://") and not (security or Security()).tls_ca_file:
+    authority = (security or Security()).get_tls_config_for_role("client")["ca_file"]
+    if scheduler is address and address.startswith("tls://") and not authority:
         raise DctxError(
             f"{address} needs certificates. Set DASK_DISTRIBUTED__COMM__TLS__CA_FILE, and likewise "
             "TLS__CLIENT__CERT and TLS__CLIENT__KEY, or pass the client a distributed.Security."

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import fsspec
 import numpy as np
@@ -104,7 +104,7 @@ def _write_npz(vectors: Vectors, file: IO[bytes]) -> None:
     """The arrays that `scipy.sparse.load_npz` reads, and the names beside them."""
     words, matrix, features = vectors
     arrays = {"data": matrix.data, "indices": matrix.indices, "indptr": matrix.indptr, "shape": matrix.shape}
-    names = {"words": words} if features is None else {"words": words, "features": features}
+    names: dict[str, Any] = {"words": words} if features is None else {"words": words, "features": features}
     np.savez_compressed(file, format=b"csr", _is_array=True, **arrays, **names)
 
 

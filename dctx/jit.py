@@ -15,7 +15,8 @@ def kernel(function: Function) -> Function:
     write at all, as in a locked-down container, each process compiles for itself.
     """
     # Every fast-math flag except those that assume there is no NaN or infinity.
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "arcp", "nsz"}}
+    fastmath = {"reassoc", "contract", "arcp", "nsz"}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": fastmath}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -82,7 +82,7 @@ class Parser:
 
         form = form.lower()
         with self._lock:
-            lemmatizer = self._nlp.get_pipe("lemmatizer") if self._nlp.has_pipe("lemmatizer") else None
+            lemmatizer: Any = self._nlp.get_pipe("lemmatizer") if self._nlp.has_pipe("lemmatizer") else None
             if getattr(lemmatizer, "mode", None) != "rule":
                 return form
             lemma = lemmatizer(Doc(self._nlp.vocab, [form], pos=[upos]))[0].lemma_
@@ -128,7 +128,8 @@ class Parser:
         return Doc.from_docs(pieces, ensure_whitespace=False, attrs=["NORM"]), len(before)
 
     def _parse(self, docs: Iterable["Doc"], keep_whitespace: bool = False) -> pa.Table:
-        parts, lengths = [np.empty((0, len(ATTRIBUTES)), np.uint64)], []
+        parts = [np.empty((0, len(ATTRIBUTES)), np.uint64)]
+        lengths: list[int] = []
         for batch in _batches(docs):
             parts.append(
                 rows_of(list(self._nlp.pipe(batch, batch_size=len(batch), disable=self._rules.names)))
@@ -167,7 +168,7 @@ def tokens_of_docs(docs: Iterable["Doc"]) -> pa.Table:
 
 
 def _as_one_sentence(doc: "Doc") -> "Doc":
-    starts = np.full(len(doc), -1, np.int64)
+    starts: Any = np.full(len(doc), -1, np.int64)
     starts[:1] = 1
     return doc.from_array(["SENT_START"], starts.view(np.uint64))
 

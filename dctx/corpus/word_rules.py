@@ -4,6 +4,8 @@ They take a third of the time of a parse, yet nearly all their rules look at a s
 that span several are applied in place, wherever their first token occurs, so the result is spaCy's own.
 """
 
+from typing import Any
+
 import numpy as np
 from spacy.language import Language
 from spacy.matcher import Matcher
@@ -13,7 +15,7 @@ from spacy.tokens import Doc
 from dctx.corpus.annotation import ATTRIBUTES, FORM, MORPH
 
 _FACTORIES = ("attribute_ruler", "lemmatizer")
-_KIND = list(ATTRIBUTES[: MORPH + 1])
+_KIND: list[int | str] = list(ATTRIBUTES[: MORPH + 1])
 _FIXED_BY_KIND = {*_KIND, "TEXT", "LOWER", "IS_SPACE"}
 
 
@@ -68,7 +70,8 @@ class WordRules:
 
     def _doc(self, kinds: np.ndarray) -> Doc:
         words = [self.vocab.strings[form] for form in kinds[:, FORM].tolist()]
-        return Doc(self.vocab, words=words).from_array(_KIND[1:], np.ascontiguousarray(kinds[:, 1:]))
+        values: Any = np.ascontiguousarray(kinds[:, 1:])
+        return Doc(self.vocab, words=words).from_array(_KIND[1:], values)
 
 
 def _index_lemmas(component: object) -> None:

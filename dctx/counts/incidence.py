@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -80,7 +80,7 @@ class Incidence:
         return [column.to_numpy() for column in table.columns]
 
 
-_PLAIN = {"use_dictionary": False, "compression": "none"}
+_PLAIN: dict[str, Any] = {"use_dictionary": False, "compression": "none"}
 _DELTAS = {**_PLAIN, "column_encoding": "DELTA_BINARY_PACKED"}
 
 

@@ -36,9 +36,9 @@ def group_by(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         starts[slot], filled = filled, filled + starts[slot]
     order = np.empty(len(keys), np.uint32)
     for place in range(len(keys)):
-        slot = np.uint32(keys[place] + 1)
-        order[starts[slot]] = place
-        starts[slot] += 1
+        own = np.uint32(keys[place] + 1)
+        order[starts[own]] = place
+        starts[own] += 1
     return order[starts[0] :], starts[: size + 1] - starts[0]
 
 

@@ -14,24 +14,38 @@ from dctx.workspace.remote import explaining_storage, without_credentials
 
 
 class CountSettings(Section):
-    parts_of_speech: tuple[str, ...] = Field(PARTS_OF_SPEECH, min_length=1, description="Which get a model.")
-    words: int = Field(15_000, ge=2, description="Most words with a vector, for each part of speech.")
-    common_words: int = Field(5_000, ge=2, description="How many of those are factorised and proposed.")
-    features: int = Field(80_000, ge=1, description="Most dependency features, for each part of speech.")
-    context_words: int = Field(2_000, ge=1, le=65_536, description="Most context words.")
-    window: int = Field(4, ge=1, description="Sentences in a context window.")
-    min_word_count: int = Field(5, ge=1, description="Rarer words are ignored.")
-    min_feature_count: int = Field(3, ge=1, description="Rarer features are ignored.")
+    parts_of_speech: tuple[str, ...] = Field(
+        default=PARTS_OF_SPEECH, min_length=1, description="Which get a model."
+    )
+    words: int = Field(default=15_000, ge=2, description="Most words with a vector, for each part of speech.")
+    common_words: int = Field(
+        default=5_000, ge=2, description="How many of those are factorised and proposed."
+    )
+    features: int = Field(
+        default=80_000, ge=1, description="Most dependency features, for each part of speech."
+    )
+    context_words: int = Field(default=2_000, ge=1, le=65_536, description="Most context words.")
+    window: int = Field(default=4, ge=1, description="Sentences in a context window.")
+    min_word_count: int = Field(default=5, ge=1, description="Rarer words are ignored.")
+    min_feature_count: int = Field(default=3, ge=1, description="Rarer features are ignored.")
     stop_words: tuple[str, ...] | None = Field(
-        None, description="A list or a file of words that are no context words, in place of the language's."
+        default=None,
+        description="A list or a file of words that are no context words, in place of the language's.",
     )
     required_words: tuple[str, ...] = Field(
-        (), description="A list or a file of words (`record`, `record.n`) that get a vector however rare."
+        default=(),
+        description="A list or a file of words (`record`, `record.n`) that get a vector however rare.",
     )
-    weighting: Literal["ppmi", "raw"] = Field("ppmi", description="Positive PMI, or raw counts.")
-    smoothing: float = Field(1.0, gt=0, le=1, description="The power on the feature's frequency in PMI.")
-    block_rows: int = Field(5_000, ge=1, description="Rows in a stored block; sets a worker's memory.")
-    batch_tokens: int = Field(2_200_000, ge=1, description="Tokens in a counting task; changes no count.")
+    weighting: Literal["ppmi", "raw"] = Field(default="ppmi", description="Positive PMI, or raw counts.")
+    smoothing: float = Field(
+        default=1.0, gt=0, le=1, description="The power on the feature's frequency in PMI."
+    )
+    block_rows: int = Field(
+        default=5_000, ge=1, description="Rows in a stored block; sets a worker's memory."
+    )
+    batch_tokens: int = Field(
+        default=2_200_000, ge=1, description="Tokens in a counting task; changes no count."
+    )
 
     @field_validator("parts_of_speech", mode="before")
     @classmethod

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from dctx.errors import DctxError
 from dctx.kubernetes.api import Namespace, UnavailableError
@@ -197,7 +197,7 @@ def _exit_code(runner: Manifest) -> int:
     if status["phase"] == "Succeeded":
         return 0
     ends = [each["state"].get("terminated", {}) for each in status.get("containerStatuses", ())]
-    end = next(iter(ends), {})
+    end: dict[str, Any] = next(iter(ends), {})
     if (reason := status.get("message") or end.get("reason", "Error")) != "Error":
         log.error("Kubernetes stopped the runner: %s", reason)  # such as OOMKilled, or an eviction
     return int(end.get("exitCode") or 1)

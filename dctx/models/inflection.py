@@ -71,8 +71,8 @@ def uses_as_form(snapshot: Snapshot, pos: str, words: Sequence[str]) -> np.ndarr
 
 def _resemblance(form: Form, lemma: str, target: Form, target_lemma: str) -> float:
     """Fine tags decide where there are any; otherwise the ending does, and the words that come before."""
-    tagged_alike = sum(form.tags[tag] * count for tag, count in target.tags.items())
-    tagged_alike /= max(1, form.tags.total() * target.tags.total())
+    shared_tags = sum(form.tags[tag] * count for tag, count in target.tags.items())
+    tagged_alike = shared_tags / max(1, form.tags.total() * target.tags.total())
     ending = _shared_start(form.text[::-1], target.text[::-1])
     changed = len(target.text) - _shared_start(target.text, target_lemma)
     bare_alike = (form.text == lemma) == (target.text == target_lemma)

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from dctx.corpus.occurrence import Occurrence
-from dctx.models.base import ModelSpec, best_of
+from dctx.models.base import Model, ModelSpec, Resource, best_of
 from dctx.models.rows import unit
 from dctx.models.settings import MitchellLapataSettings
 from dctx.models.statistics.lemmas import LEMMAS
@@ -72,25 +72,22 @@ class Kintsch(Composed):
         return self.space[words.known_rows(each.word for each in found)].toarray()
 
 
+def _spec(suffix: str, summary: str, make: Callable[..., Model], space: Resource = WINDOWS) -> ModelSpec:
+    return ModelSpec(f"mitchell-lapata{suffix}", summary, partial(make, space=space.name), (LEMMAS, space))
+
+
 SPECS = [
-    ModelSpec(f"mitchell-lapata{suffix}", summary, partial(make, space=space.name), (LEMMAS, space))
-    for suffix, summary, make, space in [
-        (
-            "",
-            "The target's window vector, plus its product with a neighbour's",
-            partial(Composed, compose=combined),
-            WINDOWS,
-        ),
-        ("-noncompositional", "The target's window vector, without context", TargetOnly, WINDOWS),
-        ("-add", "The sum of the two words' vectors", partial(Composed, compose=add), WINDOWS),
-        ("-weighted-add", "A sum that favours the target", partial(Composed, compose=weighted_add), WINDOWS),
-        ("-kintsch", "The sum, plus a word that is near to both", Kintsch, WINDOWS),
-        ("-multiply", "The product of the two words' vectors", partial(Composed, compose=multiply), WINDOWS),
-        (
-            "-multiply-dep",
-            "The product, in the dependency space",
-            partial(Composed, compose=multiply),
-            TRIPLES,
-        ),
-    ]
+    _spec(
+        "",
+        "The target's window vector, plus its product with a neighbour's",
+        partial(Composed, compose=combined),
+    ),
+    _spec("-noncompositional", "The target's window vector, without context", TargetOnly),
+    _spec("-add", "The sum of the two words' vectors", partial(Composed, compose=add)),
+    _spec("-weighted-add", "A sum that favours the target", partial(Composed, compose=weighted_add)),
+    _spec("-kintsch", "The sum, plus a word that is near to both", Kintsch),
+    _spec("-multiply", "The product of the two words' vectors", partial(Composed, compose=multiply)),
+    _spec(
+        "-multiply-dep", "The product, in the dependency space", partial(Composed, compose=multiply), TRIPLES
+    ),
 ]

@@ -13,17 +13,19 @@ LARGEST_FITTED_RANK = 600
 
 class NmfSettings(Section):
     rank: int | None = Field(
-        None, ge=1, description="Latent dimensions. Unset, it grows with each part of speech's data, to 600."
+        default=None,
+        ge=1,
+        description="Latent dimensions. Unset, it grows with each part of speech's data, to 600.",
     )
-    iterations: int = Field(100, ge=1, description="How many times each factor is updated.")
-    seed: int = Field(0, ge=0, description="Seeds the random start.")
+    iterations: int = Field(default=100, ge=1, description="How many times each factor is updated.")
+    seed: int = Field(default=0, ge=0, description="Seeds the random start.")
     schedule: Schedule = Field(
-        "interleaved",
+        default="interleaved",
         description="interleaved: the paper's cycle over A, B and C. plain: A alone. "
         "joint: one objective over all three, for twice the work.",
     )
-    extrapolate: bool = Field(False, description="Add momentum to the updates, to converge in fewer.")
-    checkpoint_every: int = Field(20, ge=1, description="Iterations between checkpoints.")
+    extrapolate: bool = Field(default=False, description="Add momentum to the updates, to converge in fewer.")
+    checkpoint_every: int = Field(default=20, ge=1, description="Iterations between checkpoints.")
 
     def rank_for(self, words: int, features: int, nonzeros: int) -> int:
         """The rank for a matrix A of this shape and number of values."""

@@ -93,7 +93,7 @@ def test_dependency_fit_is_pmi_smoothed_by_neighbours(counted):
 
     for token in [each for each in counted.queries if each.pos == "noun"]:
         rows = [table[context] for context in set(NAMED_CONTEXTS[Kind.DEPENDENCY](token)) & table.keys()]
-        sums = [sum(pmi(row, entry) for row in rows) for entry in range(len(entries))]
+        sums = [sum(-np.log1p(np.exp(-pmi(row, entry))) for row in rows) for entry in range(len(entries))]
         found = model.values(token, entries.names)["dependency fit"]
         np.testing.assert_allclose(found, np.divide(sums, max(1, len(rows)) ** 0.5), rtol=1e-3, atol=1e-4)
 

@@ -10,7 +10,7 @@ from dctx.jit import kernel
 RELATIONS = [role.name.lower() for role in Role if role < Role.NONE]
 
 # Where schemes draw the line between two relations differently, the dependent's tag draws it.
-_BY_TAG = {
+_BY_TAG: dict[Role, dict[Role, tuple[Tag, ...]]] = {
     Role.MODIFIER: {
         Role.COMPOUND: (Tag.NOUN, Tag.NAME, Tag.PRONOUN, Tag.OTHER),
         Role.AMOD: (Tag.ADJECTIVE, Tag.VERB, Tag.INFINITIVE, Tag.GERUND, Tag.PARTICIPLE),

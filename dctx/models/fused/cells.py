@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -38,7 +39,11 @@ TOKENS_IN_A_PARTITION = 2_000_000
 FEWEST_USES = 3
 """A context that is rarer than this says too little about any word."""
 HIGHEST_FLOOR = 1_000
-_PACKED = {"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED", "compression": "none"}
+_PACKED: dict[str, Any] = {
+    "use_dictionary": False,
+    "column_encoding": "DELTA_BINARY_PACKED",
+    "compression": "none",
+}
 
 
 @dataclass(frozen=True)

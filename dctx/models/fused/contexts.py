@@ -40,11 +40,9 @@ class Kind(IntEnum):
     OUTER_PAIR = 8
     RIGHT_PAIR = 9
     WINDOW = 10
-    INFLECTED_LEFT = 11
-    INFLECTED_RIGHT = 12
     # For these, the context is another word of the same part of speech.
-    CONTRAST = 13
-    ECHO = 14
+    CONTRAST = 11
+    ECHO = 12
 
 
 PLACES = {
@@ -56,8 +54,6 @@ PLACES = {
     Kind.OUTER_PAIR: (-1, 1),
     Kind.RIGHT_PAIR: (1, 2),
 }
-INFLECTED_PLACES = {Kind.INFLECTED_LEFT: -1, Kind.INFLECTED_RIGHT: 1}
-"""These join a neighbour to the token's own fine tag: a lemma with a tag is an inflected form."""
 _DIGITS = re.compile(r"\d+")
 
 
@@ -107,8 +103,6 @@ def contexts_of(text: Text, wanted: np.ndarray, window: int = WINDOW) -> Iterato
     forms = {offset: _forms_at(text, tokens, offset) for offset in (-2, -1, 1, 2)}
     for kind, offsets in PLACES.items():
         yield Contexts(kind, tokens, mixed(*(forms[offset] for offset in offsets)))
-    for kind, offset in INFLECTED_PLACES.items():
-        yield Contexts(kind, tokens, mixed(forms[offset], text.tag[tokens]))
 
     content = np.flatnonzero(text.content)
     before, after = (np.searchsorted(content, tokens, side)[:, None] for side in ("left", "right"))

@@ -11,24 +11,25 @@ from dctx.workspace.blocks import read_dense, write_dense
 from dctx.workspace.folder import Folder
 
 RANK = 256
+TOPIC_RANK = 128
 NEIGHBOURS = 60
 SOURCES = {Kind.DEPENDENCY: 1.0, Kind.LEFT: 0.4, Kind.RIGHT: 0.4}
 FEWEST_CONTEXT_USES = 10
-WELL_ATTESTED = 300
-"""Rarer entries have less say in the dimensions."""
 FEWEST_NEIGHBOUR_USES = 30
 ROWS_AT_ONCE = 500
 
 
-def embedding_files(pos: str) -> tuple[str, str]:
-    return f"{pos}/embedding.parquet", f"{pos}/neighbours.parquet"
+def embedding_files(pos: str) -> tuple[str, str, str]:
+    return f"{pos}/embedding.parquet", f"{pos}/topics.parquet", f"{pos}/neighbours.parquet"
 
 
 class Embedding:
     def __init__(self, folder: Folder, pos: str) -> None:
-        vectors_file, neighbours_file = embedding_files(pos)
+        vectors_file, topics_file, neighbours_file = embedding_files(pos)
         self.vectors = read_dense(folder, vectors_file)
         """(entries, rank), of length 1, or 0 for an entry with no context."""
+        self.topics = read_dense(folder, topics_file)
+        """The same, but from nearby words: these tell what a word is about, and not how it is used."""
         self.neighbours, self.cosines = (
             column.to_numpy().reshape(len(self.vectors), -1)
             for column in folder.read_table(neighbours_file).columns
@@ -37,8 +38,8 @@ class Embedding:
 
 
 def write_embedding(folder: Folder, pos: str) -> None:
-    vectors_file, neighbours_file = embedding_files(pos)
-    if all(folder.facts(name) is not None for name in (vectors_file, neighbours_file)):
+    vectors_file, topics_file, neighbours_file = embedding_files(pos)
+    if all(folder.facts(name) is not None for name in embedding_files(pos)):
         return
     entries = Entries(folder, pos)
     blocks = [
@@ -47,10 +48,12 @@ def write_embedding(folder: Folder, pos: str) -> None:
     lengths = np.sqrt(sum(column_lengths(block) ** 2 for block in blocks))
     for block in blocks:
         block.data /= lengths[block.indices]
-    vectors = embed(blocks, np.sqrt(entries.counts.clip(max=WELL_ATTESTED) / WELL_ATTESTED), RANK)
-    reliable = max(np.count_nonzero(entries.counts >= FEWEST_NEIGHBOUR_USES), 10 * NEIGHBOURS)
-    neighbours, cosines = nearest(vectors, int(reliable), NEIGHBOURS)
+    vectors = embed(blocks, entries.reliability, RANK)
+    topics = embed([_block(Table(folder, pos, Kind.WINDOW, entries))], entries.reliability, TOPIC_RANK)
+    reliable = max(int(np.count_nonzero(entries.counts >= FEWEST_NEIGHBOUR_USES)), 10 * NEIGHBOURS)
+    neighbours, cosines = nearest(vectors, reliable, NEIGHBOURS)
     write_dense(folder, vectors_file, vectors)
+    write_dense(folder, topics_file, topics)
     table = pa.table({"neighbour": neighbours.ravel(), "cosine": cosines.ravel()})
     folder.write_table(neighbours_file, table, use_dictionary=False)
 
@@ -90,6 +93,20 @@ def embed(blocks: list[csr_array], weights: np.ndarray, rank: int) -> np.ndarray
     kept = squares > 1e-5 * squares[-1]
     vectors = projected @ rotation[:, kept] / squares[kept] ** 0.75 if kept.any() else projected
     return unit(vectors)
+
+
+def largest(values: np.ndarray, most: int) -> np.ndarray:
+    """The places of the largest values, in no order."""
+    return np.argpartition(-values, min(most, len(values)) - 1)[:most]
+
+
+def near_words(
+    cosines: np.ndarray, entries: Entries, target: int, most: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The entries with the highest cosines to the target, and weights for them that sum to 1."""
+    near = largest(cosines, most)
+    weights = np.exp(4 * cosines[near]) * entries.reliability[near] * (near != target)
+    return near, weights / max(weights.sum(), 1e-9)
 
 
 def nearest(vectors: np.ndarray, among: int, wanted: int) -> tuple[np.ndarray, np.ndarray]:

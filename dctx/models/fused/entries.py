@@ -10,7 +10,7 @@ from dctx.corpus.inventory import PARTS_OF_SPEECH, Analysis, Pos
 from dctx.counts.batches import Batch
 from dctx.counts.store import words_file
 from dctx.counts.tally import Tally, hash_texts
-from dctx.models.fused.contexts import PARTICLE, SENTENCES_IN_A_PASSAGE
+from dctx.models.fused.contexts import PARTICLE
 from dctx.models.fused.tables import entries_file
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.folder import Folder
@@ -62,25 +62,14 @@ def verb_links(analysis: Analysis, relation: str) -> np.ndarray:
 
 
 def tally_entries(batch: Batch, tally: Tally, source: int) -> None:
-    """Count each entry's uses, with its first use in each passage apart from the repeats."""
     if tally.has(source):
         return
-    tokens, analysis = batch.analyse(["form"])
-    uses = uses_of(tokens, analysis)
-    entry = uses.name.astype(np.int64) * len(Pos) + uses.pos
-    passage = tokens["sentence"].to_numpy()[uses.token] // SENTENCES_IN_A_PASSAGE
-    entries, counts = np.unique(entry, return_counts=True)
-    in_passages, _ = np.unique(entry << 32 | passage, return_counts=True)
-    _, passages = np.unique(in_passages >> 32, return_counts=True)
-    name, pos = np.divmod(np.tile(entries, 2), len(Pos))
-    table = pa.table(
-        {
-            "word": pa.DictionaryArray.from_arrays(name.astype(np.int32), uses.names),
-            "pos": pos.astype(np.int8),
-            "repeat": np.repeat([False, True], len(entries)),
-            "count": np.append(passages, counts - passages),
-        }
-    )
+    uses = uses_of(*batch.analyse(["form"]))
+    counts = np.bincount(uses.name.astype(np.int64) * len(Pos) + uses.pos)
+    entries = np.flatnonzero(counts)
+    name, pos = np.divmod(entries, len(Pos))
+    word = pa.DictionaryArray.from_arrays(name.astype(np.int32), uses.names)
+    table = pa.table({"word": word, "pos": pos.astype(np.int8), "count": counts[entries]})
     tally.write(source, table, hash_texts(uses.names)[name])
 
 
@@ -105,13 +94,14 @@ class Choice(NamedTuple):
 def shortlist_entries(tally: Tally, partition: int, choice: Choice, scratch: Folder) -> None:
     if all(scratch.facts(f"{pos}-{partition}.parquet") is not None for pos in choice.parts):
         return
-    word, part, repeat, count = (column.combine_chunks() for column in tally.total(partition).columns)
-    uses = np.zeros((len(Pos), 2, len(word.dictionary)), np.int64)
-    uses[np.asarray(part), np.asarray(repeat).astype(np.intp), np.asarray(word.indices)] = count
+    word, part, count = (column.combine_chunks() for column in tally.total(partition).columns)
+    uses = np.zeros((len(Pos), len(word.dictionary)), np.int64)
+    uses[np.asarray(part), np.asarray(word.indices)] = count
     for pos in choice.parts:
         own = uses[PARTS_OF_SPEECH.index(pos)]
-        columns = {"count": own.sum(axis=0), "passages": own[0], "in_any_part": uses.sum(axis=(0, 1))}
-        table = pa.table({"word": word.dictionary, **columns}).filter(own[0] > 0)
+        table = pa.table({"word": word.dictionary, "count": own, "in_any_part": uses.sum(axis=0)}).filter(
+            own > 0
+        )
         scratch.write_table(f"{pos}-{partition}.parquet", choice.of(table, pos))
 
 

@@ -4,14 +4,15 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dctx.corpus.inventory import SYMMETRIC_RELATION
-from dctx.models.fused.contexts import Kind
-from dctx.models.fused.embedding import Embedding, column_lengths
+from dctx.models.fused.contexts import Kind, hashed
+from dctx.models.fused.embedding import Embedding, column_lengths, near_words
 from dctx.models.fused.tables import Entries, Table
-from dctx.models.rows import sum_of_rows
+from dctx.models.rows import sum_of_rows, unit
 
 Terms = dict[str, np.ndarray]
 RARE_FEATURE_USES = 100
 HUB_NEIGHBOURS = 10
+FAMILY = 100
 FIXED_PAIR_PMI = 2
 
 
@@ -19,15 +20,15 @@ class SparseSpace:
     """Entries as the columns of some matrices, one above the other."""
 
     def __init__(self, *blocks: csr_array) -> None:
-        self.blocks = blocks
+        self._blocks = blocks
         self._lengths = np.sqrt(sum(column_lengths(block) ** 2 for block in blocks))
 
     def cosines(self, entry: int) -> np.ndarray:
-        products = np.sum([sum_of_rows(block, *column_of(block, entry)) for block in self.blocks], axis=0)
+        products = np.sum([sum_of_rows(block, *_column_of(block, entry)) for block in self._blocks], axis=0)
         return np.asarray(products / self._lengths / self._lengths[entry])
 
 
-def column_of(matrix: csr_array, column: int) -> tuple[np.ndarray, np.ndarray]:
+def _column_of(matrix: csr_array, column: int) -> tuple[np.ndarray, np.ndarray]:
     """A column's rows and values. A scan is quick enough, and saves holding the matrix twice."""
     cells = np.flatnonzero(matrix.indices == column).astype(matrix.indptr.dtype)
     return np.searchsorted(matrix.indptr, cells, "right") - 1, matrix.data[cells]
@@ -39,40 +40,41 @@ class Likeness:
             return SparseSpace(*(tables[kind].weighted() for kind in kinds))
 
         self._entries, self._tables, self._embedding = entries, tables, embedding
-        self._dependencies = space(Kind.DEPENDENCY)
-        [features] = self._dependencies.blocks
-        self._feature_sums = features.sum(axis=0).clip(1e-9)
+        features = tables[Kind.DEPENDENCY].weighted()
+        self._dependencies = SparseSpace(features)
         self._rare = SparseSpace(features[tables[Kind.DEPENDENCY].totals < RARE_FEATURE_USES])
         self._adjacent = space(Kind.LEFT, Kind.RIGHT)
         self._phrases = space(Kind.LEFT_PAIR, Kind.OUTER_PAIR, Kind.RIGHT_PAIR)
-        self._topics = space(Kind.WINDOW)
         self._grammar = SparseSpace(tables[Kind.RELATION].counts.astype(np.float32).sqrt())
         self._coordinated = self._seen(Kind.RELATION, SYMMETRIC_RELATION)
+        self._endings = hashed(name[-2:] for name in entries.names)
         self._own = {
-            "frequency": np.log(entries.shares),
+            "rarity": 1 / np.sqrt(entries.counts),
             "crowding": embedding.cosines[:, :HUB_NEIGHBOURS].mean(axis=1),
-            "burstiness": np.log(entries.counts / entries.passages),
+            "part of speech": np.log(entries.counts / entries.in_any_part),
         }
 
     def terms(self, target: int) -> Terms:
-        """Each term's value for every entry, and `promise`, by which a shortlist is drawn up."""
+        """Each term's value for every entry."""
         name, counts = self._entries.names[target], self._entries.counts
-        similar = self._embedding.vectors @ self._embedding.vectors[target]
+        vectors, topics = self._embedding.vectors, self._embedding.topics
+        similar, shared = vectors @ vectors[target], self._dependencies.cosines(target)
+        family, weights = near_words(similar, self._entries, target, FAMILY)
         joined = self._seen(Kind.DEPENDENCY, SYMMETRIC_RELATION, name)
         coordination = _pmi(joined, self._coordinated, target, self._tables[Kind.DEPENDENCY].floor)
         nearby = self._seen(Kind.WINDOW, name)
         return {
-            "promise": _relative(self._dependencies.cosines(target), target)
-            + 0.7 * _relative(similar, target),
             "similar use": similar,
             "well-known target": similar * np.log(self._entries.shares[target]),
-            "mutual neighbour": self._mutuality(target),
+            "near the best": _relative(shared, target) + 0.7 * _relative(similar, target),
+            "same family": vectors @ unit(weights @ vectors[family]),
+            "same topic": topics @ topics[target],
+            "shared dependencies": shared,
             "shared rare dependencies": _damped(self._rare.cosines(target)),
             "shared adjacent words": _damped(self._adjacent.cosines(target)),
             "shared phrases": _damped(self._phrases.cosines(target)),
-            "inclusion": self._inclusion(target),
-            "same topic": self._topics.cosines(target),
             "same grammar": self._grammar.cosines(target),
+            "same ending": self._endings == self._endings[target],
             "alternation": self._pattern_pmi(Kind.ECHO, target),
             "contrast": self._pattern_pmi(Kind.CONTRAST, target).clip(0),
             "coordination": coordination,
@@ -80,20 +82,6 @@ class Likeness:
             "seen together": np.log1p(1000 * nearby / np.sqrt(counts * float(counts[target]))),
             **self._own,
         }
-
-    def _mutuality(self, target: int) -> np.ndarray:
-        """0 where the target is no neighbour of the entry, and highest where it is the nearest."""
-        neighbours = self._embedding.neighbours
-        entries, places = np.divmod(np.flatnonzero(neighbours == target), neighbours.shape[1])
-        mutuality = np.zeros(len(neighbours))
-        mutuality[entries] = np.log(2 * neighbours.shape[1] / (places + 1))
-        return mutuality
-
-    def _inclusion(self, target: int) -> np.ndarray:
-        """Weeds and Weir's precision. It is high for a narrower word than the target."""
-        [features] = self._dependencies.blocks
-        rows, _ = column_of(features, target)
-        return np.asarray(sum_of_rows(features, rows, np.ones(len(rows))) / self._feature_sums)
 
     def _seen(self, kind: Kind, *context: str) -> np.ndarray:
         """How often each entry has this context."""

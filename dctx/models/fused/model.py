@@ -105,9 +105,8 @@ class Fused(Model):
         return {name: weights[name] * value for name, value in self.values(occurrence, candidates).items()}
 
     def _choose_shortlist(self, target: int, size: int) -> list[str]:
-        terms, names = self._likeness(target), self.entries.names
-        promise = terms["promise"]
-        order = np.argsort(-promise - 0.04 * terms["frequency"], kind="stable")
+        promise, names = self._likeness(target)["near the best"], self.entries.names
+        order = np.argsort(-promise - 0.04 * np.log(self.entries.shares), kind="stable")
         words = (names[row] for row in order[(self._is_lemma & (promise > 0))[order]])
         return list(islice((word for word in words if not is_variant(word, names[target])), size))
 

@@ -14,15 +14,18 @@ from dctx.section import Section
 
 
 class FusedSettings(Section):
-    words: int = Field(20_000, ge=2, le=1_000_000, description="Most candidates, for each part of speech.")
+    words: int = Field(
+        default=20_000, ge=2, le=1_000_000, description="Most candidates, for each part of speech."
+    )
     cells: int = Field(
-        10_000_000,
+        default=10_000_000,
         ge=1_000,
         le=1_000_000_000,
         description="Most counts in one table; sets a process's memory.",
     )
     weights: dict[Task, dict[str, float]] | None = Field(
-        None, description="A file from `dctx fit`, or weights by task and term, in place of the shipped ones."
+        default=None,
+        description="A file from `dctx fit`, or weights by task and term, in place of the shipped ones.",
     )
 
     @field_validator("weights", mode="before")
@@ -37,7 +40,7 @@ class FusedSettings(Section):
 
 def _by_term(weights: Mapping[Any, Any]) -> dict[str, Any]:
     named = {str(name).lower().replace("_", " "): weight for name, weight in weights.items()}
-    if unknown := sorted(named.keys() - TERMS.keys()):
+    if unknown := sorted(named.keys() - set(TERMS)):
         raise ValueError(f"there is no term {unknown[0]!r}. {did_you_mean(unknown[0], TERMS)}")
     return named
 

@@ -10,6 +10,7 @@ from dctx.counts.weighting import positive_pmi, smoothed
 from dctx.models.fused.contexts import Kind, hashed, mixed
 from dctx.workspace.folder import Folder
 
+RELIABLE_USES = 500
 SMOOTHING = 0.75
 """The power on a context's frequency in PMI."""
 
@@ -27,10 +28,11 @@ class Entries(Vocabulary):
     def __init__(self, folder: Folder, pos: str) -> None:
         table = folder.read_table(entries_file(pos))
         super().__init__(table["word"].to_pylist(), table["count"].to_numpy())
-        self.passages: np.ndarray = table["passages"].to_numpy()
         self.in_any_part: np.ndarray = table["in_any_part"].to_numpy()
         """Its uses as any part of speech, a name included."""
         self.shares = self.counts / self.counts.sum()
+        self.reliability = np.sqrt(self.counts.clip(max=RELIABLE_USES) / RELIABLE_USES).astype(np.float32)
+        """From 0 to 1: how much say an entry has in what is concluded about others."""
 
 
 class Table:
