@@ -12,4 +12,5 @@ nmf:
   iterations: 100
   schedule: interleaved
 models:
+  build: []
   mix: 0.5

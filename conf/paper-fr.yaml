@@ -13,4 +13,5 @@ nmf:
   iterations: 100
   schedule: interleaved
 models:
+  build: []
   mix: 0.5

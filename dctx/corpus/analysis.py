@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from dctx.corpus.inventory import Analysis, Pos
 from dctx.corpus.schemes import Scheme, scheme_named
 from dctx.corpus.schemes.links import Links
+from dctx.corpus.schemes.rules import find_agents
 from dctx.corpus.schemes.tags import PENN_TAGS, UNIVERSAL_TAGS, pos_of, tag_of
 from dctx.corpus.schemes.tree import NOBODY, Role, Tag, Tree, parents
 from dctx.jit import kernel
@@ -41,7 +42,7 @@ def analyse(tokens: pa.Table, scheme: str) -> Analysis:
     words, word = _words(*_respelt(tokens["lemma"].combine_chunks(), pos, mapping.lemmas))
     if (be := pc.index(words, "be").as_py()) != NOBODY:
         tag[(word == be) & (pos == Pos.VERB.value)] = Tag.BE
-    role = _roles(tokens["deprel"].combine_chunks(), mapping)
+    role, by = _roles(tokens["deprel"].combine_chunks(), mapping), pc.index(words, "by").as_py()
 
     head, sentence = tokens["head"].to_numpy(), tokens["sentence"].to_numpy()
     links = Links(len(tokens), len(words))
@@ -50,6 +51,8 @@ def analyse(tokens: pa.Table, scheme: str) -> Analysis:
         tree = Tree(parents(head[start:end], sentence[start:end]), role[start:end], tag[start:end])
         for rule in mapping.rules:
             rule(tree)
+        if by != NOBODY and not mapping.marks_agents:
+            find_agents(tree, word[start:end] == by)
         links.add(tree, word[start:end], start)
     return Analysis(words, word, pos, links.relation_names(words), *links.columns)
 

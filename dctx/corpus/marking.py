@@ -93,7 +93,7 @@ class Query:
             raise QueryError(f"There is no word at character {start}: the text there is {rest[:20]!r}.")
         text = before + rest + ("" if end is None else _composed(text[end:]))
         query = cls(text, len(before) + word.start(), len(before) + word.end()).overriding(lemma, pos)
-        if query.lemma is None:
+        if query.lemma is None or end is None:
             _require_one_whole_word(query)
         return query
 

@@ -66,7 +66,9 @@ class DinuLapataSettings(Section):
 
 
 class ModelSettings(Section):
-    build: tuple[str, ...] = Field(default=(), description="Models to build beside the paper's, or `all`.")
+    build: tuple[str, ...] = Field(
+        default=("fused",), description="Models to build beside the paper's, or `all`."
+    )
     mix: float = Field(
         default=0.5, ge=0, le=1, description="The weight of dependency features in `nmf-combined`."
     )

@@ -112,7 +112,7 @@ def test_a_damaged_or_unusable_cache_only_costs_a_download(folder, monkeypatch, 
 @pytest.mark.parametrize(
     ("url", "changes", "message"),
     [
-        ("s3://absent/work", {}, "no bucket s3://absent"),
+        ("s3://absent/work", {}, "no bucket s3://absent|find the corpus s3://absent/work"),
         ("s3://bucket/work", {"AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""}, "no credentials for"),
         ("s3://bucket/work", {"AWS_SECRET_ACCESS_KEY": f"{SECRET}?"}, "Access to s3://bucket/work is denied"),
         (

@@ -88,6 +88,11 @@ def test_variants_of_the_target_are_no_substitutes(word, target, expected):
     assert is_variant(word, target) == is_variant(target, word) == expected
 
 
+def test_articles_that_agree_with_the_target_are_one_context():
+    assert len({*hashed_forms(["a", "An"])}) == len({*hashed_forms(["le", "La", "l\u2019"])}) == 1
+    assert len({*hashed_forms(["a", "the", "le", "les"])}) == 4
+
+
 def test_patterns_find_contrasts_within_a_sentence_and_echoes_across_them():
     forms = "either hot or cold | hot or mild | sign treaty | sign pact".replace("| ", "").split()
     sentences, sources = np.repeat(np.arange(4), [4, 3, 2, 2]), np.array([8, 10])

@@ -15,6 +15,8 @@ class Scheme:
     rules: tuple[Callable[[Tree], None], ...]
     lemmas: Mapping[tuple[str, Pos], str] = field(default_factory=dict)
     """The common spelling of lemmas that its tools spell in their own way."""
+    marks_agents: bool = False
+    """Whether the agent of a passive always has a label of its own."""
 
     def role_of(self, label: str) -> Role | None:
         """A subtype that is not listed, as in `obl:arg`, has the role of its type."""
@@ -93,6 +95,7 @@ SPACY_ENGLISH = Scheme(
         }
     ),
     (rules.demote_copulas, rules.demote_prepositions, *_LAST_RULES),
+    marks_agents=True,
 )
 
 UNIVERSAL = Scheme(

@@ -118,6 +118,19 @@ def mark_nonfinite_clauses(tree: Tree) -> None:
 
 
 @kernel
+def find_agents(tree: Tree, is_by: np.ndarray) -> None:
+    """In "eaten by mice", the mice are the subject. "It has risen by half" has a subject already."""
+    parent, role, tag = tree
+    subject = child_with(tree, Role.SUBJ)
+    for token in tokens_with(tree, Role.CASE):
+        noun = parent[token]
+        verb = parent[noun]
+        is_passive = verb != NOBODY and tag[verb] == Tag.PARTICIPLE and subject[verb] == NOBODY
+        if is_by[token] and is_passive and tag[noun] < Tag.VERB and role[noun] != Role.CONJ:
+            role[noun] = Role.SUBJ
+
+
+@kernel
 def chain_conjuncts(tree: Tree) -> None:
     """Each conjunct depends on the one before it, not on the first."""
     latest = np.arange(len(tree.parent), dtype=np.int32)

@@ -11,7 +11,7 @@ import numpy as np
 from dctx.corpus.inventory import Pos
 from dctx.corpus.occurrence import Occurrence
 
-CONTEXTS_VERSION = 1
+CONTEXTS_VERSION = 2
 """Raise it whenever the same tokens would give other contexts, so that old statistics go stale."""
 
 HASH_BITS = 37
@@ -54,6 +54,8 @@ PLACES = {
     Kind.OUTER_PAIR: (-1, 1),
     Kind.RIGHT_PAIR: (1, 2),
 }
+# A writer who changes a word adjusts these to it, so "a record" must not count against "album".
+AGREEING = {"an": "a", "une": "un", "la": "le", "l'": "le", "d'": "de", "cet": "ce", "cette": "ce"}
 _DIGITS = re.compile(r"\d+")
 
 
@@ -85,7 +87,8 @@ def hashed(texts: Iterable[str]) -> np.ndarray:
 
 def hashed_forms(forms: Iterable[str]) -> np.ndarray:
     """Letter case is ignored, and all numbers are one."""
-    return hashed(_DIGITS.sub("0", form.lower().replace("\u2019", "'")) for form in forms)
+    plain = (_DIGITS.sub("0", form.lower().replace("\u2019", "'")) for form in forms)
+    return hashed(AGREEING.get(form, form) for form in plain)
 
 
 def mixed(first: np.ndarray, second: np.ndarray | int = 0) -> np.ndarray:

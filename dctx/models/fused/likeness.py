@@ -65,7 +65,7 @@ class Likeness:
         nearby = self._seen(Kind.WINDOW, name)
         return {
             "similar use": similar,
-            "well-known target": similar * np.log(self._entries.shares[target]),
+            "common target": similar * np.log(self._entries.shares[target]),
             "near the best": _relative(shared, target) + 0.7 * _relative(similar, target),
             "same family": vectors @ unit(weights @ vectors[family]),
             "same topic": topics @ topics[target],

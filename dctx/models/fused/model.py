@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import softmax
 
 from dctx.corpus.occurrence import Occurrence
 from dctx.errors import QueryError
@@ -42,6 +43,9 @@ class Fused(Model):
         own = ModelSettings.of(snapshot).fused.weights or {}
         self.weights = {task: {**shipped_weights()[task], **own.get(task, {})} for task in TASKS}
         self.entries = Entries(folder, pos)
+        # A verb that hardly occurs bare, such as "eke", is known by its commonest phrasal verb.
+        phrasal = {name.partition(" ")[0]: row for name, row in reversed(self.entries.index.items())}
+        self._by_first_word = phrasal | self.entries.index
         self._tables = {kind: Table(folder, pos, kind, self.entries) for kind in Kind}
         embedding = Embedding(folder, pos)
         self._fit = ContextFit(self.entries, self._tables, embedding)
@@ -53,23 +57,23 @@ class Fused(Model):
         return LatentWeighting(self.snapshot, self.pos)
 
     def knows(self, word: str) -> bool:
-        return word in self.entries
+        return word in self._by_first_word
 
     def uses_context(self, occurrence: Occurrence) -> bool:
         return bool(self._contexts(occurrence))
 
     def score(self, occurrence: Occurrence, candidates: Sequence[str]) -> np.ndarray:
-        return np.asarray(np.sum(list(self._weighted("ranking", occurrence, candidates).values()), axis=0))
+        return _shares(self._weighted("ranking", occurrence, candidates))
 
     def evidence(self, occurrence: Occurrence, candidates: Sequence[str]) -> Terms:
-        """Each term's part in the score that `substitutes` gives."""
+        """Each term's part in the logarithm of the score that `substitutes` gives."""
         return self._weighted("proposing", occurrence, candidates)
 
     def substitutes(self, occurrences: Sequence[Occurrence], top: int) -> list[list[Substitute]]:
         found = []
         for occurrence in occurrences:
             words = self.shortlist(occurrence, max(SHORTLIST, top))
-            scores = np.sum(list(self.evidence(occurrence, words).values()), axis=0)
+            scores = _shares(self.evidence(occurrence, words))
             found.append(best_of(words, scores, top, occurrence.word) if words else [])
         return found
 
@@ -119,12 +123,20 @@ class Fused(Model):
         phrasal = self.entries.index.get(f"{occurrence.word} {particle_of(occurrence)}")
         if phrasal is not None and self.entries.counts[phrasal] >= FEWEST_PHRASAL_USES:
             return phrasal
-        return self.entries.index[occurrence.word]
+        return self._by_first_word[occurrence.word]
 
     def _contexts(self, occurrence: Occurrence) -> dict[Kind, np.ndarray]:
         """None at all unless some word of the sentence is known: its edges and punctuation tell nothing."""
         contexts = query_contexts(occurrence)
         return contexts if any(len(self._tables[k].rows(contexts[k])) for k in TELLING_CONTEXTS) else {}
+
+
+def _shares(terms: Terms) -> np.ndarray:
+    """The share of annotators' responses that each word can expect, if these are all the choices."""
+    scores = np.sum(list(terms.values()), axis=0)
+    if (known := ~np.isnan(scores)).any():
+        scores[known] = softmax(scores[known])
+    return np.asarray(scores)
 
 
 def is_variant(word: str, target: str) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal
 
 LIKENESS = (
     "similar use",
-    "well-known target",
+    "common target",
     "near the best",
     "same family",
     "same topic",

@@ -1,0 +1,254 @@
+# dctx kubernetes render --image registry.example.org/dctx:0.1.0 --corpus s3://corpora/ukwac --workspace s3://models/ukwac --config paper-en --secret storage --workers 8 --memory 8GB
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: dctx
+  labels:
+    app.kubernetes.io/name: dctx
+spec:
+  podSelector:
+    matchLabels:
+      dask.org/cluster-name: dctx
+  policyTypes:
+  - Ingress
+  ingress:
+  - from:
+    - podSelector:
+        matchLabels:
+          dask.org/cluster-name: dctx
+---
+apiVersion: kubernetes.dask.org/v1
+kind: DaskJob
+metadata:
+  name: dctx
+  labels:
+    app.kubernetes.io/name: dctx
+spec:
+  job:
+    spec:
+      containers:
+      - name: runner
+        image: registry.example.org/dctx:0.1.0
+        args:
+        - dctx
+        - run
+        - "--workspace"
+        - s3://models/ukwac
+        - "--corpus"
+        - s3://corpora/ukwac
+        - "--config"
+        - paper-en
+        env:
+        - name: HOME
+          value: "/tmp"
+        - name: DCTX_MIN_WORKERS
+          value: "8"
+        - name: DCTX_WORKER_TIMEOUT
+          value: "900s"
+        - name: DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT
+          value: "900s"
+        resources:
+          requests:
+            cpu: "1"
+            memory: "8000000000"
+          limits:
+            cpu: "1"
+            memory: "8000000000"
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop:
+            - ALL
+        volumeMounts:
+        - name: scratch
+          mountPath: "/tmp"
+        envFrom:
+        - secretRef:
+            name: storage
+      volumes:
+      - name: scratch
+        emptyDir: {}
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        fsGroup: 10001
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile:
+          type: RuntimeDefault
+      restartPolicy: Never
+  cluster:
+    spec:
+      scheduler:
+        spec:
+          containers:
+          - name: scheduler
+            image: registry.example.org/dctx:0.1.0
+            args:
+            - dask
+            - scheduler
+            - "--host"
+            - "0.0.0.0"
+            - "--port"
+            - "8786"
+            - "--dashboard-address"
+            - "0.0.0.0:8787"
+            env:
+            - name: HOME
+              value: "/tmp"
+            resources:
+              requests:
+                cpu: "1"
+                memory: "2000000000"
+              limits:
+                cpu: "1"
+                memory: "2000000000"
+            securityContext:
+              allowPrivilegeEscalation: false
+              readOnlyRootFilesystem: true
+              capabilities:
+                drop:
+                - ALL
+            volumeMounts:
+            - name: scratch
+              mountPath: "/tmp"
+            ports:
+            - name: tcp-comm
+              containerPort: 8786
+              protocol: TCP
+            - name: http-dashboard
+              containerPort: 8787
+              protocol: TCP
+            readinessProbe:
+              httpGet:
+                path: "/health"
+                port: http-dashboard
+              timeoutSeconds: 5
+              periodSeconds: 5
+              failureThreshold: 60
+            livenessProbe:
+              httpGet:
+                path: "/health"
+                port: http-dashboard
+              timeoutSeconds: 30
+              periodSeconds: 30
+              failureThreshold: 10
+          volumes:
+          - name: scratch
+            emptyDir: {}
+          automountServiceAccountToken: false
+          enableServiceLinks: false
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 10001
+            runAsGroup: 10001
+            fsGroup: 10001
+            fsGroupChangePolicy: OnRootMismatch
+            seccompProfile:
+              type: RuntimeDefault
+        service:
+          type: ClusterIP
+          selector:
+            dask.org/cluster-name: dctx
+            dask.org/component: scheduler
+          ports:
+          - name: tcp-comm
+            protocol: TCP
+            port: 8786
+            targetPort: tcp-comm
+          - name: http-dashboard
+            protocol: TCP
+            port: 8787
+            targetPort: http-dashboard
+      worker:
+        replicas: 8
+        spec:
+          containers:
+          - name: worker
+            image: registry.example.org/dctx:0.1.0
+            args:
+            - dask
+            - worker
+            - "$(DASK_SCHEDULER_ADDRESS)"
+            - "--name"
+            - "$(DASK_WORKER_NAME)"
+            - "--nthreads"
+            - "1"
+            - "--memory-limit"
+            - "8000000000"
+            - "--host"
+            - "$(POD_IP)"
+            - "--dashboard-address"
+            - "0.0.0.0:8788"
+            env:
+            - name: HOME
+              value: "/tmp"
+            - name: MALLOC_TRIM_THRESHOLD_
+              value: "134217728"
+            - name: MALLOC_MMAP_THRESHOLD_
+              value: "33554432"
+            - name: OMP_NUM_THREADS
+              value: "1"
+            - name: OPENBLAS_NUM_THREADS
+              value: "1"
+            - name: MKL_NUM_THREADS
+              value: "1"
+            - name: NUMBA_NUM_THREADS
+              value: "1"
+            - name: POD_IP
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.podIP
+            resources:
+              requests:
+                cpu: "1"
+                memory: "8000000000"
+              limits:
+                cpu: "1"
+                memory: "8000000000"
+            securityContext:
+              allowPrivilegeEscalation: false
+              readOnlyRootFilesystem: true
+              capabilities:
+                drop:
+                - ALL
+            volumeMounts:
+            - name: scratch
+              mountPath: "/tmp"
+            ports:
+            - name: http-dashboard
+              containerPort: 8788
+              protocol: TCP
+            readinessProbe:
+              httpGet:
+                path: "/health"
+                port: http-dashboard
+              timeoutSeconds: 5
+              periodSeconds: 5
+              failureThreshold: 60
+            livenessProbe:
+              httpGet:
+                path: "/health"
+                port: http-dashboard
+              timeoutSeconds: 30
+              periodSeconds: 30
+              failureThreshold: 10
+            envFrom:
+            - secretRef:
+                name: storage
+          volumes:
+          - name: scratch
+            emptyDir: {}
+          automountServiceAccountToken: false
+          enableServiceLinks: false
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 10001
+            runAsGroup: 10001
+            fsGroup: 10001
+            fsGroupChangePolicy: OnRootMismatch
+            seccompProfile:
+              type: RuntimeDefault

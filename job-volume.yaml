@@ -1,0 +1,256 @@
+# dctx kubernetes render --image registry.example.org/dctx:0.1.0 --corpus texts --workspace work --volume-claim corpora --workers 4
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: dctx
+  labels:
+    app.kubernetes.io/name: dctx
+spec:
+  podSelector:
+    matchLabels:
+      dask.org/cluster-name: dctx
+  policyTypes:
+  - Ingress
+  ingress:
+  - from:
+    - podSelector:
+        matchLabels:
+          dask.org/cluster-name: dctx
+---
+apiVersion: kubernetes.dask.org/v1
+kind: DaskJob
+metadata:
+  name: dctx
+  labels:
+    app.kubernetes.io/name: dctx
+spec:
+  job:
+    spec:
+      containers:
+      - name: runner
+        image: registry.example.org/dctx:0.1.0
+        args:
+        - dctx
+        - run
+        - "--workspace"
+        - "/data/work"
+        - "--corpus"
+        - "/data/texts"
+        env:
+        - name: HOME
+          value: "/tmp"
+        - name: DCTX_MIN_WORKERS
+          value: "4"
+        - name: DCTX_WORKER_TIMEOUT
+          value: "900s"
+        - name: DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT
+          value: "900s"
+        resources:
+          requests:
+            cpu: "1"
+            memory: "4000000000"
+          limits:
+            cpu: "1"
+            memory: "4000000000"
+        securityContext:
+          allowPrivilegeEscalation: false
+          readOnlyRootFilesystem: true
+          capabilities:
+            drop:
+            - ALL
+        volumeMounts:
+        - name: scratch
+          mountPath: "/tmp"
+        - name: data
+          mountPath: "/data"
+      volumes:
+      - name: scratch
+        emptyDir: {}
+      - name: data
+        persistentVolumeClaim:
+          claimName: corpora
+      automountServiceAccountToken: false
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 10001
+        runAsGroup: 10001
+        fsGroup: 10001
+        fsGroupChangePolicy: OnRootMismatch
+        seccompProfile:
+          type: RuntimeDefault
+      restartPolicy: Never
+  cluster:
+    spec:
+      scheduler:
+        spec:
+          containers:
+          - name: scheduler
+            image: registry.example.org/dctx:0.1.0
+            args:
+            - dask
+            - scheduler
+            - "--host"
+            - "0.0.0.0"
+            - "--port"
+            - "8786"
+            - "--dashboard-address"
+            - "0.0.0.0:8787"
+            env:
+            - name: HOME
+              value: "/tmp"
+            resources:
+              requests:
+                cpu: "1"
+                memory: "2000000000"
+              limits:
+                cpu: "1"
+                memory: "2000000000"
+            securityContext:
+              allowPrivilegeEscalation: false
+              readOnlyRootFilesystem: true
+              capabilities:
+                drop:
+                - ALL
+            volumeMounts:
+            - name: scratch
+              mountPath: "/tmp"
+            ports:
+            - name: tcp-comm
+              containerPort: 8786
+              protocol: TCP
+            - name: http-dashboard
+              containerPort: 8787
+              protocol: TCP
+            readinessProbe:
+              httpGet:
+                path: "/health"
+                port: http-dashboard
+              timeoutSeconds: 5
+              periodSeconds: 5
+              failureThreshold: 60
+            livenessProbe:
+              httpGet:
+                path: "/health"
+                port: http-dashboard
+              timeoutSeconds: 30
+              periodSeconds: 30
+              failureThreshold: 10
+          volumes:
+          - name: scratch
+            emptyDir: {}
+          automountServiceAccountToken: false
+          enableServiceLinks: false
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 10001
+            runAsGroup: 10001
+            fsGroup: 10001
+            fsGroupChangePolicy: OnRootMismatch
+            seccompProfile:
+              type: RuntimeDefault
+        service:
+          type: ClusterIP
+          selector:
+            dask.org/cluster-name: dctx
+            dask.org/component: scheduler
+          ports:
+          - name: tcp-comm
+            protocol: TCP
+            port: 8786
+            targetPort: tcp-comm
+          - name: http-dashboard
+            protocol: TCP
+            port: 8787
+            targetPort: http-dashboard
+      worker:
+        replicas: 4
+        spec:
+          containers:
+          - name: worker
+            image: registry.example.org/dctx:0.1.0
+            args:
+            - dask
+            - worker
+            - "$(DASK_SCHEDULER_ADDRESS)"
+            - "--name"
+            - "$(DASK_WORKER_NAME)"
+            - "--nthreads"
+            - "1"
+            - "--memory-limit"
+            - "4000000000"
+            - "--host"
+            - "$(POD_IP)"
+            - "--dashboard-address"
+            - "0.0.0.0:8788"
+            env:
+            - name: HOME
+              value: "/tmp"
+            - name: MALLOC_TRIM_THRESHOLD_
+              value: "134217728"
+            - name: MALLOC_MMAP_THRESHOLD_
+              value: "33554432"
+            - name: OMP_NUM_THREADS
+              value: "1"
+            - name: OPENBLAS_NUM_THREADS
+              value: "1"
+            - name: MKL_NUM_THREADS
+              value: "1"
+            - name: NUMBA_NUM_THREADS
+              value: "1"
+            - name: POD_IP
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.podIP
+            resources:
+              requests:
+                cpu: "1"
+                memory: "4000000000"
+              limits:
+                cpu: "1"
+                memory: "4000000000"
+            securityContext:
+              allowPrivilegeEscalation: false
+              readOnlyRootFilesystem: true
+              capabilities:
+                drop:
+                - ALL
+            volumeMounts:
+            - name: scratch
+              mountPath: "/tmp"
+            - name: data
+              mountPath: "/data"
+            ports:
+            - name: http-dashboard
+              containerPort: 8788
+              protocol: TCP
+            readinessProbe:
+              httpGet:
+                path: "/health"
+                port: http-dashboard
+              timeoutSeconds: 5
+              periodSeconds: 5
+              failureThreshold: 60
+            livenessProbe:
+              httpGet:
+                path: "/health"
+                port: http-dashboard
+              timeoutSeconds: 30
+              periodSeconds: 30
+              failureThreshold: 10
+          volumes:
+          - name: scratch
+            emptyDir: {}
+          - name: data
+            persistentVolumeClaim:
+              claimName: corpora
+          automountServiceAccountToken: false
+          enableServiceLinks: false
+          securityContext:
+            runAsNonRoot: true
+            runAsUser: 10001
+            runAsGroup: 10001
+            fsGroup: 10001
+            fsGroupChangePolicy: OnRootMismatch
+            seccompProfile:
+              type: RuntimeDefault
