@@ -179,6 +179,8 @@ spec:
             - "1"
             - "--memory-limit"
             - "8000000000"
+            - "--host"
+            - "$(POD_IP)"
             - "--dashboard-address"
             - "0.0.0.0:8788"
             env:
@@ -196,6 +198,10 @@ spec:
               value: "1"
             - name: NUMBA_NUM_THREADS
               value: "1"
+            - name: POD_IP
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.podIP
             resources:
               requests:
                 cpu: "1"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Write the examples into the current folder. A test runs this, and compares.
+# Write the examples into the current folder: run it from here. A test runs this, and compares.
 set -eu
 
 example() {

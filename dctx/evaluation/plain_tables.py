@@ -47,6 +47,10 @@ def read_gold_table(location: Location) -> list[Judgement]:
         raise DctxError(f"{location} has a row for each substitute, so it needs a column named 'id'.")
     entries: dict[str, list[tuple[str, int]]] = {}
     for item_id, row in zip(_ids(table, location), table.to_dict("records"), strict=True):
+        if counted and is_blank(row[listed]) and not is_blank(row[counted]):
+            raise DctxError(
+                f"{location}: item {item_id} has a count but no substitute. Mend or delete the row."
+            )
         if counted and not is_blank(row[listed]):
             found = [(" ".join(str(row[listed]).split()), _count(row[counted], item_id, location))]
         else:
