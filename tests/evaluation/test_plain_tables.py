@@ -33,6 +33,7 @@ def test_each_shape_gives_the_same_set(tmp_path, name, text):
         (read_gold_table, "id,sentence\n1,a *b*\n", "column named 'substitutes'"),
         (read_gold_table, "substitute,count\nalbum,3\n", "column named 'id'"),
         (read_gold_table, "id,substitute,count\n1,album,0.5\n", "'0.5'.*whole number"),
+        (read_gold_table, "id,substitute,count\n1,album,2\nTotal,,2\n", "Total has a count but no"),
         (read_gold_table, "id,gold\n1,album\n,song\n", "row 2"),
         (read_item_table, WIDE.replace("8,", "7,"), "item 7 twice"),
     ],
