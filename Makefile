@@ -21,7 +21,7 @@ endif
 	@echo "To have the dctx command in this shell: . $(BIN)/activate"
 
 test: $(VENV)/.installed-for-tests
-	$(BIN)/pytest $(OPTIONS)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile $(OPTIONS)
 
 lint: $(VENV)/.installed-for-tests
 	$(BIN)/ruff check .

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from scipy.sparse import diags_array
@@ -30,6 +31,7 @@ SENTENCES = [
     "They sat on the *bank* of the river.",
     "The *coach* left the station at noon.",
 ]
+NOUNS = ("plant", "film", "board", "field", "letter", "match", "paper", "ring", "figure", "table", "charge")
 
 
 def corpus_items(snapshot: Snapshot, count: int) -> list[Occurrence]:
@@ -112,10 +114,17 @@ def run_latency(workspace: str) -> None:
         return statistics.median(runs)
 
     print(f"dctx --help: {command('--help'):.2f} s")
-    print(f"first answer: {command('substitute', '-w', workspace, '--model', MODEL, SENTENCES[0]):.2f} s")
     space = dctx.open(workspace)
-    later = [seconds(lambda text=text: space.substitutes(text, model=MODEL)) for text in SENTENCES * 20]
-    print(f"later answers, parsing included: {1000 * statistics.median(later):.1f} ms")
+    for model in sorted({MODEL, "fused"} & set(space.models)):
+        first = command("substitute", "-w", workspace, "--model", model, SENTENCES[0])
+        ask = partial(space.substitutes, model=model)
+        ask(SENTENCES[0])
+        new = statistics.median(seconds(partial(ask, f"Jill saw the *{noun}* again.")) for noun in NOUNS)
+        again = statistics.median(seconds(partial(ask, text)) for text in SENTENCES * 20)
+        print(
+            f"{model}, parsing included: first answer {first:.2f} s; "
+            f"then {1000 * new:.1f} ms for a new target, and {1000 * again:.1f} ms for a recent one"
+        )
 
 
 if __name__ == "__main__":
