@@ -62,7 +62,8 @@ def best_of(words: Sequence[str], scores: np.ndarray, top: int, target: str) -> 
     wanted = min(top + 1, len(words))
     leaders = np.argpartition(-scores, wanted - 1)[:wanted]  # NaN sorts last
     order = leaders[np.lexsort((leaders, -scores[leaders]))]
-    found = [Substitute(words[row], float(scores[row])) for row in order if not np.isnan(scores[row])]
+    order = order[~np.isnan(scores[order])]
+    found = map(Substitute, (words[row] for row in order.tolist()), scores[order].astype(float).tolist())
     return [substitute for substitute in found if substitute.word != target][:top]
 
 

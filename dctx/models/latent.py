@@ -18,6 +18,8 @@ from dctx.workspace.snapshot import Snapshot
 if TYPE_CHECKING:
     from distributed import Client
 
+FEATURES_IN_CACHE = 128
+"""Rows of p(d|z) are gathered this many at a time, so that the copy never leaves the processor's cache."""
 load_factors = lru_cache(maxsize=4)(Factors)
 
 
@@ -29,8 +31,9 @@ class LatentWeighting(DependencyVectors):
         super().__init__(snapshot, pos)
         self.factors = load_factors(snapshot["factors"], pos)
         self.mix = ModelSettings.of(snapshot).mix if mix is None else mix
+        self.topics = lru_cache(maxsize=1024)(self._topics)  # a batch asks twice for each occurrence
 
-    def topics(self, occurrence: Occurrence) -> np.ndarray:
+    def _topics(self, occurrence: Occurrence) -> np.ndarray:
         """p(z|C), equation 8; all zero where nothing of the context is known."""
         counts, factors = self.counts, self.factors
         topics = np.zeros(len(factors.topic), np.float32)
@@ -54,7 +57,11 @@ class LatentWeighting(DependencyVectors):
 
     def emphasis(self, occurrences: Sequence[Occurrence], features: np.ndarray) -> np.ndarray:
         """p(d|C), equation 9, at the target's features only: elsewhere equation 10 multiplies by zero."""
-        emphasis = np.stack([self.topics(each) for each in occurrences]) @ self.factors.feature[features].T
+        topics = np.stack([self.topics(each) for each in occurrences])
+        emphasis = np.empty((len(topics), len(features)), np.float32)
+        for start in range(0, len(features), FEATURES_IN_CACHE):
+            slab = slice(start, start + FEATURES_IN_CACHE)
+            emphasis[:, slab] = topics @ self.factors.feature[features[slab]].T
         emphasis[~emphasis.any(axis=1)] = 1
         return emphasis
 

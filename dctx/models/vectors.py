@@ -8,6 +8,8 @@ from scipy.sparse import csr_array
 
 from dctx.counts.store import Counts
 from dctx.jit import kernel
+from dctx.nmf.kernels import zeros
+from dctx.nmf.lanes import LANES, load, multiply_add, spread, store
 from dctx.workspace.artifact import Artifact
 
 
@@ -48,7 +50,7 @@ class WordVectors:
 
     def _search_lanes(self, features: np.ndarray, queries: np.ndarray) -> np.ndarray:
         index = self._index
-        lanes, out = np.zeros((len(features), LANES), np.float32), np.zeros((self._common, LANES), np.float32)
+        lanes, out = zeros(len(features), LANES), zeros(self._common, LANES)
         lanes[:, : len(queries)] = queries.T
         _add_rows_in_lanes(index.indptr, index.indices, index.data, features, lanes, out)
         return out.T[: len(queries)]
@@ -61,8 +63,7 @@ class WordVectors:
         return index
 
 
-LANES = 16
-FEWEST_QUERIES_FOR_LANES = 3
+FEWEST_QUERIES_FOR_LANES = 2
 
 
 @lru_cache(maxsize=4)
@@ -117,8 +118,7 @@ def _add_rows_in_lanes(
 ) -> None:
     """The same for `LANES` queries at once, side by side in a vector register."""
     for place, row in enumerate(rows):
-        values = lanes[place].copy()
+        values = load(lanes, place, 0)
         for entry in range(np.uint32(starts[row]), np.uint32(starts[row + 1])):
-            word, weight = np.uint32(words[entry]), weights[entry]
-            for lane in range(LANES):
-                out[word, lane] += weight * values[lane]
+            word = words[entry]
+            store(out, word, 0, multiply_add(spread(weights[entry]), values, load(out, word, 0)))
