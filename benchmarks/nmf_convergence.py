@@ -15,11 +15,14 @@ ITERATIONS = 100
 def run(workspace: str, feature_step: int = 20, word_step: int = 2) -> dict[str, float]:
     matrix = noun_slice(workspace, feature_step, word_step)
     print(f"A: {matrix.shape[0]:,} x {matrix.shape[1]:,}, {matrix.nnz:,} values")
-    solver = PEERS["sklearn"][best_variant("sklearn", matrix)]
+    variants = PEERS["sklearn"]
+    solver, stock = variants[best_variant("sklearn", matrix)], seconds(variants["sparse"], matrix, ITERATIONS)
     started = time.perf_counter()
     w, h = solver(matrix, ITERATIONS)
     theirs, goal = time.perf_counter() - started, divergence(matrix, w, h)
-    print(f"scikit-learn: {goal:,.1f} after {ITERATIONS} iterations, {theirs:.1f} s")
+    print(
+        f"scikit-learn: {goal:,.1f} after {ITERATIONS}, in {theirs:.1f} s at best, {stock:.1f} s as it comes"
+    )
     ratios = {}
     for name, extrapolate in ("plain", False), ("extrapolated", True):
         reached = ours(matrix, 2 * ITERATIONS, extrapolate).divergence <= goal
@@ -31,7 +34,10 @@ def run(workspace: str, feature_step: int = 20, word_step: int = 2) -> dict[str,
         spent = seconds(ours, matrix, iterations, extrapolate)
         ratios[f"time to loss, {name}"] = theirs / spent
         loss = divergence(matrix, fit.W, fit.H)
-        print(f"dctx, {name}: {loss:,.1f} after {iterations} in {spent:.2f} s: {theirs / spent:.1f} times")
+        print(
+            f"dctx, {name}: {loss:,.1f} after {iterations} in {spent:.2f} s: "
+            f"{theirs / spent:.1f} times its best, {stock / spent:.1f} times as it comes"
+        )
     return ratios
 
 
