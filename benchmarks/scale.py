@@ -62,7 +62,8 @@ def run(folder: Path, tokens: int, model_settings: list[str] | None) -> dict[str
         )
     if model_settings is not None:
         space = dctx.open(workspace)
-        verb, noun = space.counts("verb").words[0], space.counts("noun").words[100]
+        # Not the commonest verb: it is the auxiliary, which has no objects and so gives no context.
+        verb, noun = space.counts("verb").words[10], space.counts("noun").words[100]
         query = (
             f"1\t{verb}\t{verb}\tVERB\t_\t_\t0\tROOT\t_\t_\n2\t{noun}\t{noun}\tNOUN\t_\t_\t1\tdobj\t_\t*\n"
         )
