@@ -76,13 +76,19 @@ class Batch:
 AnyBatch = TypeVar("AnyBatch", bound=Batch)
 
 
-def batches_of(snapshot: Snapshot, window: int = 1, *, in_documents: bool = True) -> list[Batch]:
-    """Cut the corpus into batches of about `counts.batch_tokens`, without splitting a window of sentences.
+def batches_of(
+    snapshot: Snapshot, window: int = 1, *, in_documents: bool = True, limit: int | None = None
+) -> list[Batch]:
+    """Cut the corpus into batches of about `limit` tokens, without splitting a window of sentences.
 
+    The limit is by default `counts.batch_tokens`.
     Windows are counted from the start of each document or, unless `in_documents`, of the corpus.
     """
     batches: list[Batch] = []
-    language, limit = snapshot.settings["corpus"]["language"], snapshot.settings["counts"]["batch_tokens"]
+    language, limit = (
+        snapshot.settings["corpus"]["language"],
+        limit or snapshot.settings["counts"]["batch_tokens"],
+    )
     size = sentences = tokens = 0
     for shard in shards_of(snapshot["corpus"]):
         if shard.scheme == UNPARSED:

@@ -14,7 +14,7 @@ from dctx.counts.incidence import Block, incidence_of, row_offsets
 from dctx.counts.matrix import COLUMN_TOTALS, ROW_TOTALS, bands_at, even_bounds
 from dctx.counts.settings import CountSettings
 from dctx.counts.store import CONTEXT_WORDS, LEXICON, features_file, words_file
-from dctx.counts.tally import TALLY
+from dctx.counts.tally import FEATURE_TALLY
 from dctx.errors import Remedy, Setting, log
 from dctx.linguistics.analysis import analysis_version
 from dctx.linguistics.languages import stop_words
@@ -33,7 +33,7 @@ NOT_IN_THE_RECIPE = {*APPLIED_ON_READING, "batch_tokens"}
 class Count(Stage):
     """The stage that chooses the vocabularies, lists what each window holds, and sums the blocks."""
 
-    name, kind, inputs, scaffolds = "raw_counts", "counts", ("corpus",), (TALLY,)
+    name, kind, inputs, scaffolds = "raw_counts", "counts", ("corpus",), (FEATURE_TALLY,)
 
     def settings(self, snapshot: Snapshot) -> dict[str, Any]:
         counting = count_settings(snapshot).model_dump(mode="json", exclude=NOT_IN_THE_RECIPE)

@@ -24,48 +24,85 @@ from dctx.linguistics.analysis import analysis_version
 from dctx.linguistics.entries import EntryTokens, entry_tokens_of
 from dctx.linguistics.inventory import PARTS_OF_SPEECH, Analysis, Pos
 from dctx.linguistics.languages import language_named
+from dctx.linguistics.phrases import bytes_of
+from dctx.runtime.jit import kernel
 from dctx.runtime.shuffle import Partition, Shuffle, counted, run_starts
 from dctx.runtime.tasks import Cluster, run_tasks
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.snapshot import Snapshot
 from dctx.workspace.stage import Stage
 
-TABLES = ("features", "entries", "forms", "terms")
 BATCHES_IN_A_PARTITION = 16
 ROWS_BETWEEN_SHORTLISTS = 1_500_000
 NO_RELATION = ""  # the relation under which a word's own frequency is tallied
 CUES = 32
 """The number of hash buckets for the word before a form, which is a cue to its inflection."""
 START_OF_SENTENCE = "."
+FEW_TEXTS = 5_000
+_CRC_OF_BYTE = np.array([zlib.crc32(bytes([byte])) for byte in range(256)], np.uint32)
 
 
 class Tally(Stage):
-    """The stage that counts features, entries, forms and phrases in each batch of the corpus."""
+    """A stage that counts some `tables` in each batch of the corpus."""
 
-    name, inputs, version = "tally", ("corpus",), 2
+    inputs, version = ("corpus",), 3
+    tables: tuple[str, ...]
+
+    @abstractmethod
+    def count(self, snapshot: Snapshot, partitions: int, batch: Batch) -> Iterator[pa.Table]:
+        """Count one batch, and yield each of `tables`, sorted by partition."""
 
     def settings(self, snapshot: Snapshot) -> dict[str, Any]:
         return {
             "analysis": analysis_version(snapshot.settings["corpus"]["language"]),
             "batch_tokens": snapshot.settings["counts"]["batch_tokens"],
-            "terms": TermSettings.of(snapshot).model_dump(mode="json", include={"most", "own"}),
         }
 
     def build(self, cluster: Cluster, snapshot: Snapshot, out: Artifact) -> Artifact:
         batches = batches_of(snapshot)
-        shuffles = [_shuffle(out, table, len(batches)) for table in TABLES]
-        partitions = len(shuffles[0].bounds) - 1
-        tables_of = partial(_tables_of, partitions, TermSettings.of(snapshot))
-        scatter(cluster, "Counting words", batches, tables_of, *shuffles)
-        files = [f"{table}/{shuffles[0].file(source)}" for table in TABLES for source in range(len(batches))]
+        shuffles = {table: _shuffle(out, table, len(batches)) for table in self.tables}
+        count = partial(self.count, snapshot, len(shuffles[self.tables[0]].bounds) - 1)
+        scatter(cluster, f"Counting {', '.join(self.tables)}", batches, count, *shuffles.values())
+        sources = range(len(batches))
+        files = [
+            f"{table}/{shuffle.file(source)}" for table, shuffle in shuffles.items() for source in sources
+        ]
         return out.commit(files, {"batches": len(batches)})
 
 
-TALLY = Tally()
+class FeatureTally(Tally):
+    """The tally of words and features, which is all that the count matrices need."""
+
+    name, tables = "tally", ("features",)
+
+    def count(self, snapshot: Snapshot, partitions: int, batch: Batch) -> Iterator[pa.Table]:
+        _, analysis = batch.analyse()
+        return _by_partition(analysis.words, partitions, _features(analysis))
+
+
+class EntryTally(Tally):
+    """The tally of the entries, forms and phrases that can be proposed as substitutes."""
+
+    name, tables = "entry_tally", ("entries", "forms", "terms")
+
+    def settings(self, snapshot: Snapshot) -> dict[str, Any]:
+        terms = TermSettings.of(snapshot).model_dump(mode="json", include={"most", "own"})
+        return {**super().settings(snapshot), "terms": terms}
+
+    def count(self, snapshot: Snapshot, partitions: int, batch: Batch) -> Iterator[pa.Table]:
+        tokens, analysis = batch.analyse(["form"])
+        uses = entry_tokens_of(tokens, analysis)  # whose names begin with `analysis.words`
+        yield from _by_partition(uses.names, partitions, _entries(uses), _forms(tokens, analysis))
+        phrases = phrase_counts(tokens, analysis, language_named(batch.language), TermSettings.of(snapshot))
+        key = (phrases["hash"].to_numpy() % partitions).astype(np.uint16)
+        yield phrases.add_column(0, "key", [key]).take(np.argsort(key, kind="stable"))
+
+
+FEATURE_TALLY, ENTRY_TALLY = FeatureTally(), EntryTally()
 
 
 class VocabularyChoice(ABC):
-    """Picks a vocabulary from one of the tally's `TABLES`. Ties must go by spelling, never by order."""
+    """Picks a vocabulary from one table of a tally. Ties must go by spelling, never by order."""
 
     table: str
 
@@ -87,7 +124,8 @@ class VocabularyChoice(ABC):
 
     def make(self, cluster: Cluster, snapshot: Snapshot, out: Artifact) -> None:
         """Shortlist each partition of the tally on the cluster, and write the vocabulary to `out`."""
-        tally, scratch = snapshot[TALLY.name], scratch_for(snapshot, out) / "vocabulary"
+        [name] = (each.name for each in (FEATURE_TALLY, ENTRY_TALLY) if self.table in each.tables)
+        tally, scratch = snapshot[name], scratch_for(snapshot, out) / "vocabulary"
         partitions = _shuffle(tally, self.table, tally.statistics["batches"]).partitions(cluster, scratch)
         names = [f"shortlist-{number}.parquet" for number in range(len(partitions))]
         tasks = [(partition, scratch, name) for partition, name in zip(partitions, names, strict=True)]
@@ -130,9 +168,23 @@ def uses_by_pos(counts: pa.Table) -> tuple[pa.Array, np.ndarray]:
 
 def stable_hashes(texts: pa.Array | Iterable[str]) -> np.ndarray:
     """Hash texts in a way that every process agrees on, unlike Python's own `hash`."""
+    if isinstance(texts, pa.Array) and len(texts) > FEW_TEXTS:
+        return _crc32(*bytes_of(texts.cast(pa.string())))
     if isinstance(texts, pa.Array):
-        return np.fromiter(map(zlib.crc32, texts.cast(pa.binary()).to_pylist()), np.uint32, len(texts))
+        texts = texts.to_pylist()
     return np.fromiter((zlib.crc32(text.encode(errors="replace")) for text in texts), np.uint32)
+
+
+@kernel
+def _crc32(utf8: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Give each text the checksum that `zlib.crc32` would, without making an object of each."""
+    hashes = np.empty(len(offsets) - 1, np.uint32)
+    for text in range(len(hashes)):
+        value = np.uint32(0)
+        for at in range(offsets[text], offsets[text + 1]):
+            value = _CRC_OF_BYTE[np.uint8(value & 255) ^ utf8[at]] ^ np.uint32(value >> 8)
+        hashes[text] = value
+    return hashes
 
 
 def cues_of(lower_case_forms: pa.Array | Iterable[str]) -> np.ndarray:
@@ -145,19 +197,14 @@ def _shuffle(tally: Artifact, table: str, batches: int) -> Shuffle:
     return Shuffle.of_counts(tally.folder / table, batches, range(partitions + 1))
 
 
-def _tables_of(partitions: int, terms: TermSettings, batch: Batch) -> Iterator[pa.Table]:
-    """Count one batch, and yield a table for each of `TABLES`, sorted by partition."""
-    tokens, analysis = batch.analyse(["form"])
-    uses = entry_tokens_of(tokens, analysis)
-    partition = (stable_hashes(uses.names) % partitions).astype(
-        np.uint16
-    )  # the names begin with `analysis.words`
-    for word, columns in _features(analysis), _entries(uses), _forms(tokens, analysis):
+def _by_partition(
+    names: pa.Array, partitions: int, *counts: tuple[np.ndarray, dict[str, Any]]
+) -> Iterator[pa.Table]:
+    """Make a table of each of `counts`, which are some words among `names` with their other columns."""
+    partition = (stable_hashes(names) % partitions).astype(np.uint16)
+    for word, columns in counts:
         order = np.argsort(key := partition[word], kind="stable")
-        yield pa.table({"key": key, "word": _texts(word, uses.names), **columns}).take(order)
-    phrases = phrase_counts(tokens, analysis, language_named(batch.language), terms)
-    key = (phrases["hash"].to_numpy() % partitions).astype(np.uint16)
-    yield phrases.add_column(0, "key", [key]).take(np.argsort(key, kind="stable"))
+        yield pa.table({"key": key, "word": _texts(word, names), **columns}).take(order)
 
 
 def _features(analysis: Analysis) -> tuple[np.ndarray, dict[str, Any]]:
@@ -205,7 +252,7 @@ def _distinct(word: np.ndarray, *others: np.ndarray) -> list[np.ndarray]:
     for column, width in zip(others, widths, strict=True):
         keys <<= width
         keys |= column
-    keys, count = (column.to_numpy() for column in counted(keys.compress(word >= 0)).columns)
+    keys, count = (column.to_numpy() for column in counted(keys[word >= 0]).columns)
     columns = [count]
     for width in reversed(widths):
         columns.insert(0, keys & 2**width - 1)

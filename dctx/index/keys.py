@@ -1,11 +1,12 @@
 """Integer keys that every worker agrees on: for words, as hashes, and as seeded random numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
 
 from dctx.linguistics.inventory import Pos
+from dctx.linguistics.phrases import bytes_of
 from dctx.runtime.jit import kernel
 from dctx.runtime.shuffle import run_starts
 
@@ -30,9 +31,11 @@ def places_among(keys: np.ndarray, rising: np.ndarray) -> np.ndarray:
 
 def scrambled(values: np.ndarray) -> np.ndarray:
     """Spread unsigned numbers evenly over 64 bits, with SplitMix64's finaliser."""
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        values = (values ^ values >> np.uint64(shift)) * np.uint64(factor)
-    return values
+    values = (values ^ values >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    return (values ^ values >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+
+
+_compiled_scrambled = kernel(scrambled)
 
 
 def random_keys(numbers: np.ndarray, seed: int) -> np.ndarray:
@@ -59,13 +62,27 @@ def row_hashes(columns: Iterable[np.ndarray]) -> np.ndarray:
 
 def text_hashes(texts: pa.StringArray) -> np.ndarray:
     """Hash each text to 64 bits."""
-    _, offsets, data = texts.buffers()
-    bounds = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)
-    return _fnv_1a(bounds, np.frombuffer(data or b"", np.uint8))
+    return _fnv_1a(*bytes_of(texts))
+
+
+def text_row_hashes(columns: Sequence[pa.DictionaryArray]) -> np.ndarray:
+    """Hash each row of some columns of text to 63 bits."""
+    hashes = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        _mix_in(text_hashes(column.dictionary), column.indices.to_numpy(), hashes)
+    return (hashes >> np.uint64(1)).view(np.int64)
 
 
 @kernel
-def _fnv_1a(bounds: np.ndarray, data: np.ndarray) -> np.ndarray:
+def _mix_in(of_code: np.ndarray, codes: np.ndarray, hashes: np.ndarray) -> None:
+    for row in range(len(hashes)):
+        hashes[row] = _compiled_scrambled(
+            hashes[row] + of_code[np.uint32(codes[row])] + np.uint64(GOLDEN_RATIO)
+        )
+
+
+@kernel
+def _fnv_1a(data: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     hashes = np.full(len(bounds) - 1, np.uint64(0xCBF29CE484222325))
     for text in range(len(hashes)):
         for byte in data[bounds[text] : bounds[text + 1]]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from dctx.index import blocks
-from dctx.index.keys import POS_NAMES, row_hashes, text_hashes, word_keys
+from dctx.index.keys import POS_NAMES, row_hashes, text_row_hashes, word_keys
 from dctx.index.shard_text import ShardText
 from dctx.index.vocabulary import DEFAULTS, LABELS, TYPE_ATTRIBUTES, TYPES, UNSET, values_file
 from dctx.io.folder import Folder
@@ -35,8 +35,7 @@ class ShardTypes(NamedTuple):
 
 def types_in(text: ShardText) -> ShardTypes:
     """Tell a shard's types apart by a hash, which lets the tasks agree without sharing any strings."""
-    columns = (_encoded(text.tokens[attribute]) for attribute in _DISTINGUISHING)
-    hashes = row_hashes(text_hashes(each.dictionary)[each.indices.to_numpy()] for each in columns)
+    hashes = text_row_hashes([_encoded(text.tokens[attribute]) for attribute in _DISTINGUISHING])
     types = pa.array(hashes).dictionary_encode()
     return ShardTypes(types.dictionary.to_numpy(), types.indices.to_numpy())
 

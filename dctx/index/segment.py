@@ -122,15 +122,20 @@ class _Numbering:
             NUMBERING, ["hash", "type", "word", "collocate"]
         ).combine_chunks()
         self.labels = {name: out.folder.read_table(values_file(name))[0].combine_chunks() for name in LABELS}
-        self.summed_words = out.folder.read_table(triples.SUMMED_WORDS)[0].to_numpy()
+        self._summed_words = out.folder.read_table(triples.SUMMED_WORDS)[0].to_numpy()
         self.inverses = inverses_among(self.labels["relation"])
         self.size = len(self._types)
 
     def of_tokens(self, text: ShardText) -> dict[str, np.ndarray]:
-        """Give each token's `type`, its `word`, and the type that stands for it as a `collocate`."""
+        """Give each token's `type`, its `word`, that word's place among the `summed` ones or -1, and the type
+        that stands for the token as a `collocate`."""
         types = types_in(text)
-        rows = self._types.take(np.searchsorted(self._types["hash"].to_numpy(), types.hashes))
-        return {name: rows[name].to_numpy()[types.of_token] for name in ("type", "word", "collocate")}
+        order, places = np.argsort(types.hashes), np.empty(len(types.hashes), np.int64)
+        places[order] = np.searchsorted(self._types["hash"].to_numpy(), types.hashes[order])  # in one sweep
+        rows = self._types.take(places)
+        of_type = {name: rows[name].to_numpy() for name in ("type", "word", "collocate")}
+        of_type["summed"] = places_among(of_type["word"], self._summed_words)
+        return {name: values.take(types.of_token) for name, values in of_type.items()}
 
     def label_codes(self, name: str, column: pa.ChunkedArray) -> np.ndarray:
         labels = column.combine_chunks()
@@ -211,8 +216,7 @@ def _triples_in(
     dependent, head = (text.edges[name].to_numpy() for name in ("dependent", "head"))
     source, other = np.append(dependent, head), np.append(head, dependent)
     relation = np.append(upward, numbering.inverses[upward])
-    words = pa.array(tokens["word"][source]).dictionary_encode()
-    word = places_among(words.dictionary.to_numpy(), numbering.summed_words)[words.indices.to_numpy()]
+    word = tokens["summed"].take(source)
 
     links = np.flatnonzero(word >= 0)
     headword = tokens["word"][other[links]] >> POS_BITS

@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from dctx.index.blocks import zigzag
 from dctx.index.by_word import TRIPLES, WordTable
-from dctx.index.keys import places_among, row_hashes
+from dctx.index.keys import GOLDEN_RATIO, places_among, row_hashes
 from dctx.io.folder import Folder
+from dctx.runtime.jit import kernel
 from dctx.runtime.shuffle import summed_with_least
 
 SUMMED_WORDS = f"{TRIPLES}/words.parquet"
@@ -48,9 +49,26 @@ def counted_links(
     hit: np.ndarray, relation: np.ndarray, headword: np.ndarray, reach: np.ndarray
 ) -> np.ndarray:
     """Choose the links that count: a hit has a collocate in a relation once, by the link of least `reach`."""
-    nearest_first = zigzag(reach).astype(np.int64) << _LINK_BITS | np.arange(len(hit))
-    chosen = summed_with_least(row_hashes([hit, relation, headword]), np.ones_like(hit), nearest_first)
-    return np.sort(chosen["least"].to_numpy() & (1 << _LINK_BITS) - 1)
+    doubtful = _may_repeat(hit, relation, headword)
+    keys = row_hashes(column[doubtful] for column in (hit, relation, headword))
+    nearest_first = zigzag(reach[doubtful]).astype(np.int64) << _LINK_BITS | doubtful
+    counts = np.ones(len(hit), bool)
+    counts[doubtful] = False
+    chosen = summed_with_least(keys, np.ones_like(keys), nearest_first)
+    counts[chosen["least"].to_numpy() & (1 << _LINK_BITS) - 1] = True
+    return np.flatnonzero(counts)
+
+
+def _may_repeat(*columns: np.ndarray) -> np.ndarray:
+    """Find all the rows that occur twice, and a few more. Sorting short hashes is far quicker than rows."""
+    hashes = np.zeros(len(columns[0]), np.uint32)
+    for column in columns:
+        hashes += column.astype(np.uint32)
+        hashes *= np.uint32(GOLDEN_RATIO >> 32)
+    rising, bits = np.sort(hashes), min(len(hashes).bit_length() + 1, 32)
+    is_repeated = np.zeros(2**bits, bool)
+    is_repeated[rising[1:][rising[1:] == rising[:-1]] >> 32 - bits] = True
+    return np.flatnonzero(is_repeated.take(hashes >> 32 - bits))
 
 
 def counted_triples(keys: np.ndarray, first: np.ndarray, last: np.ndarray) -> pa.Table:
@@ -63,11 +81,24 @@ def without_single_phrases(rows: pa.Table, headword_of_type: np.ndarray) -> pa.T
 
     Such a collocate is listed only if a later segment has it too, so a corpus's first segment can do without.
     """
-    slot, collocate = np.divmod(rows["key"].to_numpy(), len(headword_of_type))
-    pair = (
-        pa.array(slot * len(headword_of_type) + headword_of_type[collocate])
-        .dictionary_encode()
-        .indices.to_numpy()
-    )
-    is_single = np.bincount(pair, rows["count"].to_numpy())[pair] == 1
+    keys, counts = rows["key"].to_numpy(), rows["count"].to_numpy()
+    is_single = _are_single(keys, counts, headword_of_type)
     return rows.set_column(2, "least", pa.array(rows["least"].to_numpy(), mask=is_single))
+
+
+@kernel
+def _are_single(keys: np.ndarray, counts: np.ndarray, headword_of_type: np.ndarray) -> np.ndarray:
+    """The keys are sorted, so those of one word and relation are a run."""
+    types, is_single = len(headword_of_type), np.empty(len(keys), np.bool_)
+    totals, start = np.zeros(headword_of_type.max() + 1, np.int64), 0
+    while start < len(keys):
+        first_key, stop = keys[start] - keys[start] % types, start
+        while stop < len(keys) and keys[stop] < first_key + types:
+            totals[headword_of_type[keys[stop] - first_key]] += counts[stop]
+            stop += 1
+        for row in range(start, stop):
+            is_single[row] = totals[headword_of_type[keys[row] - first_key]] == 1
+        for row in range(start, stop):
+            totals[headword_of_type[keys[row] - first_key]] = 0
+        start = stop
+    return is_single

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from dctx.counts.tally import stable_hashes
 from dctx.linguistics.entries import PARTICLE, are_particles
@@ -17,6 +18,7 @@ from dctx.linguistics.inventory import Analysis, Pos
 from dctx.linguistics.languages.base import Language
 from dctx.linguistics.occurrence import Occurrence
 from dctx.linguistics.phrases import Spans, outer_links
+from dctx.runtime.jit import interpreted, kernel
 
 if TYPE_CHECKING:
     from dctx.index.uses import Excerpt
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 HASH_BITS = 37
 WINDOW = 3
 """A window holds this many content words on either side."""
+FEW_SLOTS = 100
+"""So many are done sooner than Numba loads."""
 SENTENCES_IN_A_PASSAGE = 100
 """A passage stands in for a document, whose length and marking differ too much between corpora."""
 
@@ -79,8 +83,8 @@ class HashedText(NamedTuple):
 
     def without(self, particles: np.ndarray) -> "HashedText":
         """Drop the particles of phrasal verbs, so that "carry out" has the neighbours of "perform"."""
-        kept, links = ~particles, ~particles[self.source] & (self.relation != stable_hashes([PARTICLE]))
-        source = (np.cumsum(kept) - 1)[self.source[links]]
+        kept, links = ~particles, ~particles.take(self.source) & (self.relation != stable_hashes([PARTICLE]))
+        source = (np.cumsum(kept, dtype=np.int32) - 1).take(self.source[links])
         return HashedText._make(
             [*(each[kept] for each in self[:5]), source, *(each[links] for each in self[6:])]
         )
@@ -101,8 +105,17 @@ class Slots(NamedTuple):
 
     def take(self, wanted: np.ndarray) -> "Slots":
         """Keep the slots that a mask picks, with their links."""
-        links = wanted[np.searchsorted(self.owner, self.source)]
-        return Slots._make([*(each[wanted] for each in self[:4]), *(each[links] for each in self[4:])])
+        slots, links = np.flatnonzero(wanted), np.flatnonzero(wanted.take(self.slot_of_link))
+        return Slots._make(
+            [*(each.take(slots) for each in self[:4]), *(each.take(links) for each in self[4:])]
+        )
+
+    @property
+    def slot_of_link(self) -> np.ndarray:
+        """The place among the slots of the one that has each link."""
+        places = np.empty(self.owner.max(initial=-1) + 1, np.int32)
+        places[self.owner] = np.arange(len(self.owner), dtype=np.int32)
+        return places.take(self.source)
 
 
 class Contexts(NamedTuple):
@@ -117,18 +130,18 @@ def text_of_tokens(
     tokens: pa.Table, analysis: Analysis, language: Language, sentences_before: int
 ) -> HashedText:
     forms, tags = tokens["form"].combine_chunks(), tokens["xpos"].combine_chunks()
-    lemma = np.append(stable_hashes(analysis.words), np.uint32(0))[analysis.word]
+    lemma = np.append(stable_hashes(analysis.words), np.uint32(0)).take(analysis.word)
     is_content = analysis.pos != Pos.OTHER
     return HashedText(
         np.arange(len(tokens)),
-        hashed_forms(forms.dictionary.to_pylist(), language)[forms.indices.to_numpy()],
-        stable_hashes(tags.dictionary)[tags.indices.to_numpy()],
+        _hashed_dictionary(forms.dictionary, language).take(forms.indices.to_numpy()),
+        stable_hashes(tags.dictionary).take(tags.indices.to_numpy()),
         lemma * is_content,
         tokens["sentence"].to_numpy() + np.int32(sentences_before % SENTENCES_IN_A_PASSAGE),
         analysis.source,
-        stable_hashes(analysis.relations)[analysis.relation],
-        lemma[analysis.other],
-        is_content[analysis.other],
+        stable_hashes(analysis.relations).take(analysis.relation),
+        lemma.take(analysis.other),
+        is_content.take(analysis.other),
     ).without(are_particles(analysis))
 
 
@@ -179,16 +192,29 @@ def hashed_forms(forms: Iterable[str], language: Language) -> np.ndarray:
     return stable_hashes(language.agreeing_forms.get(form, form) for form in plain)
 
 
+def _hashed_dictionary(forms: pa.Array, language: Language) -> np.ndarray:
+    """Give the `hashed_forms` of many. Most need only be put in lower case, which Arrow does at once."""
+    lowered = pc.ascii_lower(forms)
+    agrees = pc.is_in(lowered, pa.array(language.agreeing_forms, pa.string()))
+    others = np.flatnonzero(~np.asarray(pc.and_not(pc.ascii_is_alpha(forms), agrees)))
+    hashes = stable_hashes(lowered)
+    hashes[others] = hashed_forms(forms.take(others).to_pylist(), language)
+    return hashes
+
+
 def context_hash(first: np.ndarray, second: np.ndarray | int = 0) -> np.ndarray:
     """Give each 32-bit hash, or each pair of them, one evenly spread hash of `HASH_BITS`."""
     both = first.astype(np.uint64) | np.asarray(second, np.uint64) << np.uint64(32)
-    return (both * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(64 - HASH_BITS)).view(np.int64)
+    both *= np.uint64(0x9E3779B97F4A7C15)
+    both >>= np.uint64(64 - HASH_BITS)
+    return both.view(np.int64)
 
 
 def slots_of_words(text: HashedText, wanted: np.ndarray) -> Slots:
     """Make a slot of each token that the mask `wanted` picks. The tokens are their own owners."""
-    tokens, links = np.flatnonzero(wanted), np.flatnonzero(wanted[text.source])
-    return Slots(tokens, tokens, tokens, tokens, text.source[links], text.relation[links], text.other[links])
+    tokens, links = np.flatnonzero(wanted), np.flatnonzero(wanted.take(text.source))
+    of_links = (column.take(links) for column in (text.source, text.relation, text.other))
+    return Slots(tokens, tokens, tokens, tokens, *of_links)
 
 
 def slots_of_spans(text: HashedText, analysis: Analysis, spans: Spans) -> Slots:
@@ -221,23 +247,45 @@ def contexts_at(text: HashedText, slots: Slots, window: int = WINDOW) -> Iterato
         yield Contexts(kind, slots.owner, context_hash(*(forms[offset] for offset in offsets)))
 
     near = content_around(text, slots, window)
-    slot, column = np.nonzero(near >= 0)
-    yield Contexts(Kind.WINDOW, slots.owner[slot], context_hash(text.content[near[slot, column]]))
+    cells = np.flatnonzero(near >= 0)
+    owners, tokens = slots.owner.take(cells // (2 * window)), near.take(cells)
+    yield Contexts(Kind.WINDOW, owners, context_hash(text.content.take(tokens)))
 
 
 def content_around(text: HashedText, slots: Slots, window: int) -> np.ndarray:
     """Find the nearest content tokens in each slot's sentence, leftwards and then rightwards; -1 is none."""
-    content, steps = np.flatnonzero(text.content), np.arange(window)
-    before, after = np.searchsorted(content, slots.first), np.searchsorted(content, slots.last, "right")
-    near = np.hstack([before[:, None] - 1 - steps, after[:, None] + steps])
-    tokens = np.append(content, -1)[near.clip(-1, len(content))]
-    return np.where(text.sentence[tokens] == text.sentence[slots.head, None], tokens, -1)
+    with interpreted(len(slots.owner) <= FEW_SLOTS):
+        return _nearest(np.flatnonzero(text.content != 0), text.sentence, slots.first, slots.last, window)
+
+
+@kernel
+def _nearest(
+    content: np.ndarray, sentence: np.ndarray, firsts: np.ndarray, lasts: np.ndarray, window: int
+) -> np.ndarray:
+    near, before = np.full((len(firsts), 2 * window), -1, np.int32), 0
+    for slot, first in enumerate(firsts):
+        # Slots come nearly in order, so the place of each among `content` is a short walk from the last.
+        while before > 0 and content[before - 1] >= first:
+            before -= 1
+        while before < len(content) and content[before] < first:
+            before += 1
+        after = before
+        while after < len(content) and content[after] <= lasts[slot]:
+            after += 1
+        for step in range(min(window, before)):
+            token = content[before - 1 - step]
+            near[slot, step] = token if sentence[token] == sentence[first] else -1
+        for step in range(min(window, len(content) - after)):
+            token = content[after + step]
+            near[slot, window + step] = token if sentence[token] == sentence[first] else -1
+    return near
 
 
 def tokens_beside(text: HashedText, tokens: np.ndarray, offset: int) -> np.ndarray:
     """Find the token at an offset from each token, or -1 where that lies outside its sentence."""
-    beside = (tokens + offset).clip(0, len(text.form) - 1)
-    inside = (beside == tokens + offset) & (text.sentence[beside] == text.sentence[tokens])
+    beside = tokens + offset
+    inside = (beside >= 0) if offset < 0 else (beside < len(text.form))
+    inside &= text.sentence.take(beside, mode="clip") == text.sentence.take(tokens)
     return np.where(inside, beside, -1)
 
 
@@ -251,12 +299,13 @@ def pairs_of(
     yield Kind.CONTRAST, first, first + 2
 
     # "signed the treaty ... signed the agreement": a writer who comes back to a thing varies the word.
-    links = np.flatnonzero(wanted[text.source] & text.reaches_content)
+    links = np.flatnonzero(wanted.take(text.source) & text.reaches_content)
     tokens = text.source[links]
     sentence = text.sentence[tokens]
     passage = (sentence // SENTENCES_IN_A_PASSAGE).astype(np.int64)
     feature_in_passage = passage << HASH_BITS | context_hash(text.relation[links], text.other[links])
-    order = np.lexsort((tokens, feature_in_passage))
+    order = np.argsort(tokens, kind="stable")  # they are nearly in order, which makes both sorts quick
+    order = order[np.argsort(feature_in_passage[order], kind="stable")]
     echoes = np.flatnonzero((np.diff(feature_in_passage[order]) == 0) & (np.diff(sentence[order]) != 0))
     yield Kind.ECHO, tokens[order[echoes]], tokens[order[echoes + 1]]
 
@@ -271,4 +320,4 @@ def query_contexts(occurrence: Occurrence, language: Language) -> dict[Kind, np.
 def _forms_at(text: HashedText, tokens: np.ndarray, offset: int) -> np.ndarray:
     """Return the form at an offset from each token, or 0 where that lies outside its sentence."""
     beside = tokens_beside(text, tokens, offset)
-    return text.form[beside] * (beside >= 0)
+    return text.form.take(beside) * (beside >= 0)

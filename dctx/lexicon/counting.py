@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from dctx.counts.batches import Batch
+from dctx.counts.kernels import group_by
 from dctx.counts.tally import stable_hashes
 from dctx.io.folder import Folder
 from dctx.lexicon.contexts import HASH_BITS, Contexts, Kind, context_hash, contexts_at, pairs_of
@@ -18,6 +19,7 @@ from dctx.lexicon.entries import ENTRY_BITS, Entries, locate_entries
 from dctx.lexicon.tables import table_files
 from dctx.linguistics.inventory import PARTS_OF_SPEECH
 from dctx.linguistics.languages import language_named
+from dctx.runtime.jit import kernel
 from dctx.runtime.shuffle import Partition, Shuffle, counted, run_starts
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.cache import kept
@@ -28,6 +30,7 @@ TABLE_BITS = KIND_BITS + 2
 FEWEST_USES = 3
 """A context that is rarer than this says too little about any word."""
 HIGHEST_FLOOR = 1_000
+_FIRST_KIND_OF_PAIR = Kind.CONTRAST.value
 _PACKED = {"use_dictionary": False, "column_encoding": "DELTA_BINARY_PACKED", "compression": "none"}
 
 
@@ -49,18 +52,29 @@ def add_up(partition: Partition, tables: Shuffle, source: int, words: Mapping[st
     if tables.has(source):
         return
     cells, counts = (column.to_numpy() for column in partition.total().columns)
-    starts = run_starts(cells >> ENTRY_BITS)
-    code = (cells[starts] >> ENTRY_BITS).astype(np.uint8) % 2**TABLE_BITS
-    sizes = np.diff(starts, append=len(cells))
-    first_term = np.array([words.get(pos, 0) for pos in PARTS_OF_SPEECH], np.int32)[code >> KIND_BITS]
-    uses = np.add.reduceat(counts * (_entries_of(cells) < np.repeat(first_term, sizes)), starts)
-    useful = (uses >= FEWEST_USES) | (code % 2**KIND_BITS >= Kind.CONTRAST)
-    own, code = np.flatnonzero(np.repeat(useful, sizes)), np.repeat(code[useful], sizes[useful])
-    order = np.argsort(code, kind="stable")
-    own, code = own[order], code[order].astype(np.int64)
-    hashes, entry = cells[own] >> TABLE_BITS + ENTRY_BITS, cells[own] % 2**ENTRY_BITS
-    by_code = (code << HASH_BITS | hashes) << ENTRY_BITS | entry
-    tables.write(source, pa.table({"cell": by_code, "count": counts[own]}))
+    first_terms = np.array([words.get(pos, 0) for pos in PARTS_OF_SPEECH])
+    tables.write(source, pa.table(list(_by_table(cells, counts, first_terms)), ["cell", "count"]))
+
+
+@kernel
+def _by_table(
+    cells: np.ndarray, counts: np.ndarray, first_terms: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Keep the cells of the useful contexts, with the table moved to the front, and sort them again."""
+    tables, start, uses = np.empty(len(cells), np.int8), 0, 0
+    for at, cell in enumerate(cells):
+        code = (cell >> ENTRY_BITS) % 2**TABLE_BITS
+        uses += counts[at] * (cell % 2**ENTRY_BITS < first_terms[code >> KIND_BITS])
+        if at + 1 == len(cells) or cells[at + 1] >> ENTRY_BITS != cell >> ENTRY_BITS:
+            is_useful = (uses >= FEWEST_USES) | (code % 2**KIND_BITS >= _FIRST_KIND_OF_PAIR)
+            tables[start : at + 1] = code if is_useful else -1
+            start, uses = at + 1, 0
+    order, _ = group_by(tables, 2**TABLE_BITS)
+    moved = np.empty(len(order), np.int64)
+    for place, at in enumerate(order):
+        context, entry = cells[at] >> TABLE_BITS + ENTRY_BITS, cells[at] % 2**ENTRY_BITS
+        moved[place] = (np.int64(tables[at]) << HASH_BITS | context) << ENTRY_BITS | entry
+    return moved, counts[order]
 
 
 def write_table(tables: Shuffle, out: Folder, pos: str, kind: Kind, most_cells: int, words: int) -> None:
@@ -115,8 +129,11 @@ def _cells_of(snapshot: Snapshot, out: Artifact, batch: Batch) -> Iterator[np.nd
             hashes = _word_hashes(snapshot, out, pos)
             found += [Contexts(kind, a, hashes[entry[b]]) for a, b in [(first, second), (second, first)]]
         for kind, owners, hashes in found:
-            yield _cells(pos, kind, hashes, entry[owners])
+            yield _cells(pos, kind, hashes, entry.take(owners))
 
 
 def _cells(pos: str, kind: Kind, hashes: np.ndarray, entries: np.ndarray) -> np.ndarray:
-    return np.asarray((hashes << TABLE_BITS | _code(pos, kind)) << ENTRY_BITS | entries)
+    """Turn `hashes` into cells, in place."""
+    hashes <<= TABLE_BITS + ENTRY_BITS
+    hashes |= entries | _code(pos, kind) << ENTRY_BITS
+    return hashes

@@ -110,10 +110,10 @@ def locate_entries(snapshot: Snapshot, lexicon: Artifact, batch: Batch) -> Itera
     terms = terms_of(snapshot).found_in(tokens)
     for pos in modelled_parts(snapshot["raw_counts"]):
         words, entry_of_term = _words_and_terms(snapshot, lexicon, pos)
-        own = uses.pos == PARTS_OF_SPEECH.index(pos)
+        own = np.flatnonzero(uses.pos == PARTS_OF_SPEECH.index(pos))
         entry = np.full(len(tokens), -1, np.int32)
-        entry[uses.token[own]] = positions(uses.names, words)[uses.name[own]]
-        entry = entry[text.token]
+        entry[uses.token.take(own)] = positions(uses.names, words).take(uses.name.take(own))
+        entry = entry.take(text.token)
         yield LocatedEntries(pos, text, slots_of_words(text, entry >= 0), entry, are_terms=False)
         spans = terms.take(entry_of_term[terms.term] >= 0)
         if len(spans.term):

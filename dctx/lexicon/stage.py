@@ -5,7 +5,7 @@ from typing import Any
 
 from dctx.counts.batches import batches_of, scatter, scratch_for
 from dctx.counts.store import modelled_parts
-from dctx.counts.tally import TALLY
+from dctx.counts.tally import ENTRY_TALLY
 from dctx.counts.terms.store import terms_of
 from dctx.lexicon import counting
 from dctx.lexicon.contexts import SENTENCES_IN_A_PASSAGE, Kind
@@ -24,7 +24,7 @@ TOKENS_IN_A_PARTITION = 2_000_000
 
 
 class CountLexicon(Stage):
-    name, inputs, scaffolds, version = LEXICON, ("raw_counts", "corpus"), (TALLY,), 3
+    name, inputs, scaffolds, version = LEXICON, ("raw_counts", "corpus"), (ENTRY_TALLY,), 3
 
     def settings(self, snapshot: Snapshot) -> dict[str, Any]:
         given = snapshot.settings.get("models", {}).get("fused", {})

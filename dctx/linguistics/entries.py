@@ -43,7 +43,7 @@ def entry_tokens_of(tokens: pa.Table, analysis: Analysis) -> EntryTokens:
     of_word, of_phrase, of_participle = np.split(
         names.indices.to_numpy(), np.cumsum([len(words), len(verbs)])
     )
-    name = np.append(of_word, np.int32(-1))[analysis.word]
+    name = np.append(of_word, np.int32(-1)).take(analysis.word)
     name[verbs] = of_phrase
     token = np.flatnonzero(name >= 0)
     return EntryTokens(
@@ -57,7 +57,7 @@ def entry_tokens_of(tokens: pa.Table, analysis: Analysis) -> EntryTokens:
 def verb_links(analysis: Analysis, relation: str) -> np.ndarray:
     """Find the links by which a verb has this relation."""
     named = np.array([name == relation for name in analysis.relations])
-    links = np.flatnonzero(named[analysis.relation])
+    links = np.flatnonzero(named.take(analysis.relation))
     return links[analysis.pos[analysis.source[links]] == Pos.VERB]
 
 

@@ -63,10 +63,10 @@ def noun_phrases(tokens: pa.Table, analysis: Analysis, language: Language) -> Sp
     lowered = pc.utf8_lower(forms.dictionary)
     is_joiner = np.asarray(pc.is_in(lowered, pa.array(language.joiners, pa.string())))
     kind = (is_joiner * _JOINER + np.asarray(pc.equal(lowered, "-")) * _HYPHEN).astype(np.int8)
-    kind = kind[forms.indices.to_numpy()]
+    kind = kind.take(forms.indices.to_numpy())
     of_relation = np.array([_kind_of(relation) for relation in analysis.relations], np.int8)
-    of_link = of_relation[analysis.relation]
-    links = np.flatnonzero(of_link)
+    of_link = of_relation.take(analysis.relation)
+    links = np.flatnonzero(of_link != 0)
     links = links[(analysis.pos[analysis.source[links]] != Pos.OTHER) & (kind[analysis.source[links]] == 0)]
     parent = np.full(len(tokens), NO_TOKEN, np.int32)
     parent[analysis.source[links]], kind[analysis.source[links]] = analysis.other[links], of_link[links]
@@ -128,7 +128,7 @@ def outer_links(analysis: Analysis, spans: Spans) -> tuple[np.ndarray, np.ndarra
     """Pair each span with every link by which its head reaches outside it."""
     is_head = np.zeros(len(analysis.word), bool)
     is_head[spans.head] = True
-    links = np.flatnonzero(is_head[analysis.source])
+    links = np.flatnonzero(is_head.take(analysis.source))
     links = links[np.argsort(analysis.source[links], kind="stable")]
     starts, stops = (np.searchsorted(analysis.source[links], spans.head, side) for side in ("left", "right"))
     span, link = np.repeat(np.arange(len(starts)), stops - starts), links[ranges(starts, stops)]
@@ -143,7 +143,7 @@ def phrase_key(texts: pa.Array) -> pa.Array:
 
 def text_hashes(texts: pa.Array) -> np.ndarray:
     """Hash each text to 32 bits, without a loop in Python."""
-    return np.asarray(_hashes(*_bytes_of(texts), _NO_FILTER)[0] >> np.uint64(32), np.uint32)
+    return np.asarray(_hashes(*bytes_of(texts), _NO_FILTER)[0] >> np.uint64(32), np.uint32)
 
 
 class PhraseFinder:
@@ -151,24 +151,24 @@ class PhraseFinder:
 
     def __init__(self, phrases: Sequence[str]) -> None:
         self._prefix_filter = np.zeros(2**_FILTER_BITS, bool)
-        hashes, _ = _hashes(*_bytes_of(phrase_key(pa.array(phrases, pa.string()))), self._prefix_filter)
+        hashes, _ = _hashes(*bytes_of(phrase_key(pa.array(phrases, pa.string()))), self._prefix_filter)
         self._hashes, self._numbers = np.unique(hashes, return_index=True)
 
     def named(self, phrase: str) -> int | None:
         """Give the number of the phrase that a text spells, or None."""
-        hashes, _ = _hashes(*_bytes_of(phrase_key(pa.array([phrase]))), _NO_FILTER)
+        hashes, _ = _hashes(*bytes_of(phrase_key(pa.array([phrase]))), _NO_FILTER)
         return next(iter(self._numbers[self._hashes == hashes[0]].tolist()), None)
 
     def find(self, texts: pa.ChunkedArray, sentence: np.ndarray) -> Spans:
         """Find every match among the tokens' forms or lemmas. A match's `head` is just its first token."""
         coded = texts.combine_chunks()
-        hashes, scales = _hashes(*_bytes_of(phrase_key(coded.dictionary)), _NO_FILTER)
+        hashes, scales = _hashes(*bytes_of(phrase_key(coded.dictionary)), _NO_FILTER)
         codes = coded.indices.to_numpy()
         first, length, place = _matches(codes, hashes, scales, sentence, self._prefix_filter, self._hashes)
         return Spans(first, length, first, self._numbers[place].astype(np.int32))
 
 
-def _bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+def bytes_of(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """View an array of strings as its UTF-8 bytes and the offsets of the strings."""
     _, offsets, utf8 = texts.buffers()
     starts = np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset)

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 
 from dctx.counts.tally import (
     CUES,
+    ENTRY_TALLY,
     START_OF_SENTENCE,
-    TALLY,
     VocabularyChoice,
     by_frequency,
     cues_of,
@@ -220,7 +220,7 @@ def _paradigms(snapshot: Snapshot, pos: str) -> _Paradigms:
 
 
 class Inflections(Stage, VocabularyChoice):
-    name, inputs, scaffolds, version, table = "inflections", ("corpus",), (TALLY,), 3, "forms"
+    name, inputs, scaffolds, version, table = "inflections", ("corpus",), (ENTRY_TALLY,), 3, "forms"
 
     def settings(self, snapshot: Snapshot) -> dict[str, Any]:
         analysis = analysis_version(snapshot.settings["corpus"]["language"])

@@ -8,7 +8,7 @@ import numpy as np
 from dctx.linguistics.occurrence import Occurrence
 from dctx.models.base import Embedder, Grain
 from dctx.models.encoder.geometry import geometry_of
-from dctx.models.encoder.training import WIDEST
+from dctx.models.encoder.plan import WIDEST
 from dctx.models.evidence.counts import Counts, Likeness
 from dctx.models.evidence.encoder import Encoder
 from dctx.models.evidence.opposites import Opposites

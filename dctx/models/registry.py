@@ -74,7 +74,7 @@ def register_model(name: str) -> Callable[[OwnModel], OwnModel]:
 
 def _checked(stage: Stage) -> Stage:
     ours = {"tokens", "duplicates", "spool", "corpus", "tally", "raw_counts", "counts", "weights", "terms"}
-    ours |= {"documents", "metadata", "index", "segments", "additions", "factors", "tables"}
+    ours |= {"entry_tally", "documents", "metadata", "index", "segments", "additions", "factors", "tables"}
     ours |= {stage.name for stage in COMMON_STAGES}
     ours |= {need.name for spec in SPECS.values() for need in spec.needs}
     name = getattr(stage, "name", "")

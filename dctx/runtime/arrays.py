@@ -1,6 +1,30 @@
-"""Picking the best of some scores, and scaling rows: what every layer does to arrays."""
+"""Aligning matrices, picking the best scores and scaling rows: what every layer does to arrays."""
 
 import numpy as np
+
+CACHE_LINE = 64
+
+
+def empty(rows: int, width: int) -> np.ndarray:
+    """Make a float32 matrix that starts on a cache line, so that no vector straddles two."""
+    return _from_cache_line(np.empty(rows * width + CACHE_LINE, np.float32), rows, width)
+
+
+def zeros(rows: int, width: int) -> np.ndarray:
+    """Make such a matrix, of zeros."""
+    return _from_cache_line(np.zeros(rows * width + CACHE_LINE, np.float32), rows, width)
+
+
+def aligned(matrix: np.ndarray) -> np.ndarray:
+    """Copy a matrix into such a one."""
+    copy = empty(*matrix.shape)
+    copy[:] = matrix
+    return copy
+
+
+def _from_cache_line(spare: np.ndarray, rows: int, width: int) -> np.ndarray:
+    skip = -spare.ctypes.data % CACHE_LINE // spare.itemsize
+    return spare[skip : skip + rows * width].reshape(rows, width)
 
 
 def top_k(scores: np.ndarray, most: int | None = None) -> np.ndarray:

@@ -123,7 +123,10 @@ def counted(keys: np.ndarray) -> pa.Table:
     """Count each distinct key, in a table that a shuffle takes. `keys` is sorted in place."""
     keys.sort()
     starts = run_starts(keys)
-    return pa.table({"key": keys[starts], "count": np.diff(starts, append=len(keys))})
+    counts = np.empty_like(starts)
+    np.subtract(starts[1:], starts[:-1], out=counts[:-1])
+    counts[-1:] = len(keys) - starts[-1:]
+    return pa.table({"key": keys.take(starts), "count": counts})
 
 
 def summed_with_least(keys: np.ndarray, counts: np.ndarray, values: np.ndarray) -> pa.Table:

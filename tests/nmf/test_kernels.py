@@ -8,6 +8,7 @@ from scipy.special import xlogy
 from dctx.nmf.kernels import arithmetic
 from dctx.nmf.kernels.tiles import Tiles
 from dctx.nmf.updates.factor import Factor
+from dctx.runtime.arrays import zeros
 from tests.nmf.problems import skewed
 
 sides = st.sampled_from([1, 3, 127, 128, 129, 240, 530])
@@ -42,7 +43,7 @@ def test_crowded_tiles_go_dense_and_the_rest_stay_sparse():
 
 
 def test_factors_of_the_wrong_shape_never_reach_the_unchecked_loop():
-    tiles, factor = Tiles.of(csr_array(np.eye(4))), arithmetic.zeros(3, 16)
+    tiles, factor = Tiles.of(csr_array(np.eye(4))), zeros(3, 16)
     with pytest.raises(ValueError, match="do not suit"):
         arithmetic.add_numerator(tiles, factor, factor, factor)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dctx.counts.stage import count_settings
-from dctx.counts.tally import TALLY
+from dctx.counts.tally import ENTRY_TALLY
 from dctx.counts.terms.choice import TermChoice
 from dctx.counts.terms.settings import TermSettings
 from dctx.counts.terms.store import FILES, Terms
@@ -20,7 +20,7 @@ ABSENT_NAMED = 20
 class TermStage(Stage):
     """The stage that chooses the multiword terms, and reports those of the user's that are absent."""
 
-    name, inputs, scaffolds = "terms", ("corpus",), (TALLY,)
+    name, inputs, scaffolds = "terms", ("corpus",), (ENTRY_TALLY,)
 
     def settings(self, snapshot: Snapshot) -> dict[str, Any]:
         return {

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import repeat
 
 import numpy as np
+import pyarrow as pa
 
 MAX_ENTRIES = 100_000
 
@@ -23,16 +24,22 @@ class Memo:
     def places(self, types: np.ndarray) -> np.ndarray:
         """Give the position in `results` of each row's result. The positions hold until the next call."""
         types = np.ascontiguousarray(types)
-        keys = types.view(f"V{types.shape[1] * types.itemsize}").ravel().tolist()
+        row_type = pa.binary(types.shape[1] * types.itemsize)
+        distinct = pa.Array.from_buffers(
+            row_type, len(types), [None, pa.py_buffer(types)]
+        ).dictionary_encode()
+        keys = np.frombuffer(
+            distinct.dictionary.buffers()[1], f"V{row_type.byte_width}", len(distinct.dictionary)
+        ).tolist()
         if len(self._places) > MAX_ENTRIES:
             self._places.clear()
         places = np.fromiter(map(self._places.get, keys, repeat(-1)), np.int64, len(keys))
         if unseen := [keys[row] for row in np.flatnonzero(places < 0).tolist()]:
-            new = {key: place for place, key in enumerate(dict.fromkeys(unseen), len(self._places))}
+            new = {key: place for place, key in enumerate(unseen, len(self._places))}
             self._append(self._function(np.frombuffer(b"".join(new), types.dtype).reshape(len(new), -1)))
             self._places |= new
-            places[places < 0] = list(map(new.__getitem__, unseen))
-        return places
+            places[places < 0] = list(new.values())
+        return places.take(distinct.indices.to_numpy())
 
     def _append(self, rows: np.ndarray) -> None:
         """Store the results for new keys, growing the array if it is too small."""

@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
 
+from dctx.counts.batches import Batch, batches_of
 from dctx.counts.store import modelled_parts
-from dctx.index.shard_text import WholeShard, whole_shards
 from dctx.lexicon.entries import locate_entries
 from dctx.lexicon.store import LEXICON, load_lexicon
 from dctx.models.encoder.features import FEATURE_TYPE, RELATIONS, FeatureReader, InputVocabulary
@@ -17,6 +16,8 @@ from dctx.workspace.artifact import Artifact
 from dctx.workspace.cache import kept
 from dctx.workspace.snapshot import Snapshot
 
+TOKENS_IN_A_BATCH = 1_000_000
+"""This is no setting, since it changes which uses are drawn."""
 _ROW = pa.binary(RELATIONS.stop * np.dtype(FEATURE_TYPE).itemsize)
 
 
@@ -33,8 +34,8 @@ class Sampler:
     by_entry: bool = False
     """Whether an entry's uses meet in one partition. Otherwise each goes to any."""
 
-    def __call__(self, shard: WholeShard) -> list[pa.Table]:
-        rng = np.random.default_rng([self.seed, shard.number])
+    def __call__(self, batch: Batch) -> list[pa.Table]:
+        rng = np.random.default_rng([self.seed, batch.sentences_before])
         probabilities, vocabulary = (
             self.probabilities(entry_counts(self.snapshot)),
             _vocabulary(self.snapshot, self.encoder),
@@ -42,7 +43,7 @@ class Sampler:
         parts = modelled_parts(self.snapshot["raw_counts"])
         first = dict(zip(parts, first_entries(self.snapshot), strict=False))
         features, entries, reader = [], [], None
-        for pos, text, slots, entry, _ in locate_entries(self.snapshot, self.snapshot[LEXICON], shard):
+        for pos, text, slots, entry, _ in locate_entries(self.snapshot, self.snapshot[LEXICON], batch):
             own = first[pos] + entry[slots.owner]
             drawn = rng.random(len(own)) < probabilities[own]
             reader = reader or FeatureReader(vocabulary, text)
@@ -64,13 +65,13 @@ def uses_in(pieces: Iterable[pa.Table]) -> tuple[np.ndarray, np.ndarray]:
     return features.reshape(-1, RELATIONS.stop), table["entry"].to_numpy()
 
 
-def some_shards(snapshot: Snapshot, tokens: int) -> tuple[list[WholeShard], float]:
-    """Pick shards from all over the corpus that hold about so many tokens, and give their share of it."""
-    every = list(whole_shards(snapshot))
-    order = [every[place] for place in np.random.default_rng(0).permutation(len(every))]
-    totals = list(accumulate(shard.tokens for shard in order))
+def some_batches(snapshot: Snapshot, tokens: int) -> tuple[list[Batch], float]:
+    """Pick batches from all over the corpus that hold about so many tokens, and give their share of it."""
+    every = batches_of(snapshot, limit=TOKENS_IN_A_BATCH)
+    order = np.random.default_rng(0).permutation(len(every))
+    totals = np.cumsum([every[place].tokens for place in order])
     wanted = min(int(np.searchsorted(totals, tokens)) + 1, len(order))
-    return sorted(order[:wanted], key=lambda shard: shard.number), totals[wanted - 1] / totals[-1]
+    return [every[place] for place in sorted(order[:wanted])], float(totals[wanted - 1] / totals[-1])
 
 
 @kept(1)

@@ -67,14 +67,14 @@ class FeatureReader:
         features = np.zeros((len(slots.owner), RELATIONS.stop), FEATURE_TYPE)
         features[:, POS] = FIRST_POS + PARTS_OF_SPEECH.index(pos)
         features[:, TAG] = vocabulary.rows_of(text.tag[slots.head], NOTHING)
-        features[:, FORMS] = self.forms[forms_around(text, slots)]
-        features[:, TOPIC] = self.lemmas[content_around(text, slots, TOPIC_WINDOW)]
+        features[:, FORMS] = self.forms.take(forms_around(text, slots))
+        features[:, TOPIC] = self.lemmas.take(content_around(text, slots, TOPIC_WINDOW))
 
-        links = np.lexsort((slots.other, slots.relation, slots.source))
+        links = np.lexsort((slots.relation.astype(np.uint64) << np.uint64(32) | slots.other, slots.source))
         starts = run_starts(slots.source[links])
         rank = np.arange(len(links)) - np.repeat(starts, np.diff(starts, append=len(links)))
         links, rank = links[rank < MOST_LINKS], rank[rank < MOST_LINKS]
-        use = np.searchsorted(slots.owner, slots.source[links])
+        use = slots.slot_of_link.take(links)
         features[use, LINKS.start + rank] = vocabulary.rows_of(slots.other[links], UNKNOWN)
         gates = _found(vocabulary.relations, slots.relation[links], TOPIC.stop, LINKS.start)
         features[use, RELATIONS.start + rank] = gates
@@ -87,9 +87,7 @@ def forms_around(text: HashedText, slots: Slots) -> np.ndarray:
 
 
 def _found(known: np.ndarray, hashes: np.ndarray, first: int, otherwise: np.ndarray | int) -> np.ndarray:
-    keys, are_few = (
-        context_hash(hashes),
-        4 * len(hashes) < len(known),
-    )  # then a hash table costs more than it saves
+    keys = context_hash(hashes)
+    are_few = 4 * len(hashes) < len(known)  # then a hash table costs more than it saves
     rows = places_among(keys, known) if are_few else positions(pa.array(keys), pa.array(known))
     return np.where(rows >= 0, first + rows, otherwise)

@@ -1,19 +1,31 @@
-"""The network, and the gradients of its loss.
+"""The network.
 
 Each feature is a word's vector times a gate for its place or relation. Those beside the target and those
 further off are summed apart, and one hidden layer turns the two sums into the context's vector. Its product
 with an entry's vector estimates their pointwise mutual information.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from dctx.models.encoder.features import LINKS, NOTHING, RELATIONS, TOPIC, InputVocabulary
+from dctx.runtime.arrays import zeros
 from dctx.runtime.jit import kernel
 
 # Numba takes module constants, but no slices.
 FIRST_LINK, FIRST_TOPIC, WORD_COLUMNS = LINKS.start, TOPIC.start, RELATIONS.start
+
+
+class Inputs(NamedTuple):
+    """The features that some uses have, as parallel arrays."""
+
+    word: np.ndarray
+    gate: np.ndarray
+    sum: np.ndarray
+    """The sum that each joins. Use n has the sums 2n, for what is beside it, and 2n + 1, for its topic."""
+    weight: np.ndarray
 
 
 class Network(NamedTuple):
@@ -47,107 +59,67 @@ class Network(NamedTuple):
 
     def encode(self, features: np.ndarray) -> np.ndarray:
         """Return each use's context vector."""
-        return self._layers(features)[-1]
+        if len(features) == 1:
+            return self.layers(_summed_for_one(self.words, self.gates, features), np.matmul)[1]
+        return self.layers(self.sums_of(inputs_of(features), len(features)), np.matmul)[1]
 
-    def gradients(self, features: np.ndarray, masked_entries: np.ndarray) -> "Gradients":
-        """Differentiate the summed cross-entropy of picking each use's own entry from those of the batch."""
-        sums, hidden, contexts = self._layers(features)
-        entries = self.entries[masked_entries]
-        errors = contexts @ entries.T
-        errors -= errors.max(axis=1, keepdims=True)
-        np.exp(errors, out=errors)
-        errors /= errors.sum(axis=1, keepdims=True)
-        loss = -np.log(errors.diagonal() + 1e-30).sum()
-        np.fill_diagonal(errors, errors.diagonal() - 1)
+    def sums_of(self, inputs: Inputs, uses: int) -> np.ndarray:
+        """Add up the gated words, to (uses, 2 width)."""
+        sums = zeros(2 * uses, self.words.shape[1])
+        _add_gated(self.words, self.gates, inputs, sums)
+        return sums.reshape(uses, len(self.inner))
 
-        context_gradients = errors @ entries
-        hidden_gradients = context_gradients @ self.outer.T
-        hidden_gradients *= hidden > 0
-        sum_gradients = (hidden_gradients @ self.inner.T).reshape(len(features), 2, -1)
-        sum_gradients += context_gradients[:, None]
-        gate_gradients = _gate_gradients(self.words, features, sum_gradients, len(self.gates))
-        layers = sums.T @ hidden_gradients, hidden.T @ context_gradients
-        return Gradients(float(loss), sum_gradients, errors.T @ contexts, gate_gradients, *layers)
-
-    def _layers(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        pairs = (_summed_for_one if len(features) == 1 else _summed)(self.words, self.gates, features)
-        sums = pairs.reshape(len(features), len(self.inner))
-        hidden = sums @ self.inner
+    def layers(
+        self, sums: np.ndarray, product: Callable[[np.ndarray, np.ndarray], np.ndarray]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the hidden layer and the context vectors."""
+        hidden = product(sums, self.inner)
         np.maximum(hidden, 0, out=hidden)
-        contexts = hidden @ self.outer
-        contexts += pairs[:, 0]
-        contexts += pairs[:, 1]
-        return sums, hidden, contexts
+        contexts, width = product(hidden, self.outer), self.words.shape[1]
+        contexts += sums[:, :width]
+        contexts += sums[:, width:]
+        return hidden, contexts
 
 
-class Gradients(NamedTuple):
-    """The loss of one mini-batch, and its gradients."""
-
-    loss: float
-    sums: np.ndarray
-    """(uses, 2, width). Those of the words follow from them, and are made only as they are applied."""
-    entries: np.ndarray
-    """(uses, width)"""
-    gates: np.ndarray
-    inner: np.ndarray
-    outer: np.ndarray
+def inputs_of(features: np.ndarray) -> Inputs:
+    """List the features that are present, each with its gate and its weight."""
+    return Inputs(*_present(features))
 
 
 @kernel
-def topic_share(use: np.ndarray) -> np.float32:
-    """Weigh the topic words between a sum and a mean, since they are partly the same evidence."""
-    words = 1
-    for column in range(FIRST_TOPIC, WORD_COLUMNS):
-        words += use[column] != NOTHING
-    return np.float32(1.5 / np.sqrt(words))
-
-
-@kernel
-def route(use: np.ndarray, column: int, share: np.float32) -> tuple[int, int, np.float32]:
-    """Return a feature's gate, which of the two sums it joins, and its weight there."""
-    if column >= FIRST_TOPIC:
-        return column, 1, share
-    gate = int(use[WORD_COLUMNS + column - FIRST_LINK]) if column >= FIRST_LINK else column
-    return gate, 0, np.float32(1)
+def _present(features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    word, gate, total = np.empty((3, features.size), np.uint32)
+    weight, filled = np.empty(features.size, np.float32), np.uint64(0)
+    for use in range(len(features)):
+        topic_words = 1
+        for column in range(FIRST_TOPIC, WORD_COLUMNS):
+            topic_words += features[use, column] != NOTHING
+        # Topic words are partly the same evidence, so they are weighed between a sum and a mean.
+        share = np.float32(1.5 / np.sqrt(topic_words))
+        for column in range(WORD_COLUMNS):
+            is_topic, is_link = column >= FIRST_TOPIC, FIRST_LINK <= column < FIRST_TOPIC
+            word[filled], total[filled] = features[use, column], 2 * use + is_topic
+            gate[filled] = features[use, WORD_COLUMNS + column - FIRST_LINK] if is_link else column
+            weight[filled] = share if is_topic else np.float32(1)
+            filled += np.uint64(features[use, column] != NOTHING)  # no branch to mispredict
+    return word[:filled], gate[:filled], total[:filled], weight[:filled]
 
 
 def _summed_for_one(words: np.ndarray, gates: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """Do what `_summed` does, in NumPy, so that a single answer does not wait for Numba to load."""
+    """Do what `sums_of` does, in NumPy, so that a single answer does not wait for Numba to load."""
     [use], gate_of_column = features, np.arange(WORD_COLUMNS)
     gate_of_column[LINKS] = use[RELATIONS]
     rows = use[:WORD_COLUMNS]
     gated = words[rows] * gates[gate_of_column] * (rows != NOTHING)[:, None]
     share = 1.5 / np.sqrt(1 + np.count_nonzero(use[TOPIC] != NOTHING))
-    return np.array([[gated[:FIRST_TOPIC].sum(axis=0), share * gated[TOPIC].sum(axis=0)]], np.float32)
+    return np.hstack([gated[:FIRST_TOPIC].sum(axis=0), share * gated[TOPIC].sum(axis=0)], dtype=np.float32)[
+        None
+    ]
 
 
 @kernel
-def _summed(words: np.ndarray, gates: np.ndarray, features: np.ndarray) -> np.ndarray:
-    sums = np.zeros((len(features), 2, words.shape[1]), np.float32)
-    for number, use in enumerate(features):
-        share = topic_share(use)
-        for column in range(WORD_COLUMNS):
-            if use[column] != NOTHING:
-                gate, group, weight = route(use, column, share)
-                add_product(sums[number, group], weight, gates[gate], words[use[column]])
-    return sums
-
-
-@kernel
-def _gate_gradients(
-    words: np.ndarray, features: np.ndarray, sum_gradients: np.ndarray, gates: int
-) -> np.ndarray:
-    gradient = np.zeros((gates, words.shape[1]), np.float32)
-    for number, use in enumerate(features):
-        share = topic_share(use)
-        for column in range(WORD_COLUMNS):
-            if use[column] != NOTHING:
-                gate, group, weight = route(use, column, share)
-                add_product(gradient[gate], weight, sum_gradients[number, group], words[use[column]])
-    return gradient
-
-
-@kernel
-def add_product(total: np.ndarray, weight: np.float32, first: np.ndarray, second: np.ndarray) -> None:
-    for at in range(len(total)):
-        total[at] += weight * first[at] * second[at]
+def _add_gated(words: np.ndarray, gates: np.ndarray, inputs: Inputs, sums: np.ndarray) -> None:
+    for term, weight in enumerate(inputs.weight):
+        word, gate, total = inputs.word[term], inputs.gate[term], inputs.sum[term]
+        for at in range(words.shape[1]):
+            sums[total, at] += weight * gates[gate, at] * words[word, at]

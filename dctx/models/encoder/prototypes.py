@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from dctx.counts.batches import scatter
 from dctx.io.folder import Folder
-from dctx.models.encoder.examples import Sampler, entry_counts, some_shards, uses_in
+from dctx.models.encoder.examples import Sampler, entry_counts, some_batches, uses_in
 from dctx.models.encoder.stage import TOKENS_FOR_AN_EXAMPLE
 from dctx.models.encoder.store import trained_network
 from dctx.runtime.shuffle import Shuffle, run_starts
@@ -38,13 +38,13 @@ class FindPrototypes(Stage):
 
     def build(self, cluster: Cluster, snapshot: Snapshot, out: Artifact) -> Artifact:
         encoder = snapshot["encoder"]
-        shards, share = some_shards(snapshot, TOKENS_FOR_AN_EXAMPLE * encoder.settings["examples"])
+        batches, share = some_batches(snapshot, TOKENS_FOR_AN_EXAMPLE * encoder.settings["examples"])
         expected = (share * entry_counts(snapshot)).clip(max=USES_OF_AN_ENTRY).sum()
         partitions = math.ceil(expected / USES_IN_A_PARTITION)
         if unwritten := [part for part in range(partitions) if not out.folder.has_tables(*_files(part))]:
-            uses = Shuffle(out.scratch / "uses", len(shards), range(partitions + 1))
+            uses = Shuffle(out.scratch / "drawn", len(batches), range(partitions + 1))
             sampler = Sampler(snapshot, encoder, partial(_probabilities, share), 0, partitions, by_entry=True)
-            scatter(cluster, "Drawing each word's uses", shards, sampler, uses)
+            scatter(cluster, "Drawing each word's uses", batches, sampler, uses)
             tasks = [(snapshot, uses, part, out.folder) for part in unwritten]
             run_tasks(cluster, "Grouping uses", _write_partition, tasks, unit="partitions")
         return out.commit(

@@ -1,6 +1,6 @@
 """The encoder's files."""
 
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,14 +11,16 @@ from dctx.lexicon.contexts import Kind
 from dctx.lexicon.mapped import TableStage
 from dctx.lexicon.store import LEXICON, load_lexicon
 from dctx.lexicon.tables import table_files
-from dctx.models.encoder.descent import Moments
 from dctx.models.encoder.features import InputVocabulary
 from dctx.models.encoder.network import Network
-from dctx.runtime.arrays import top_k
+from dctx.runtime.arrays import aligned, top_k
 from dctx.runtime.shuffle import summed
 from dctx.workspace.blocks import read_dense, write_dense
 from dctx.workspace.cache import kept
 from dctx.workspace.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from dctx.models.encoder.descent import Moments
 
 ENCODER_TABLES = TableStage("encoder_tables", ("encoder", "prototypes", LEXICON))
 VOCABULARY = "lexicon.parquet"
@@ -26,7 +28,7 @@ MOST_FORMS, MOST_LEMMAS, MOST_TAGS, MOST_RELATIONS = 4_000, 50_000, 1_000, 200
 FEWEST_COUNTS = 30
 """Each use of a word is counted from several of its neighbours, so this is about six uses."""
 
-Arrays = TypeVar("Arrays", Network, Moments)
+Arrays = TypeVar("Arrays", Network, "Moments")
 
 
 def write_vocabulary(snapshot: Snapshot, out: Folder) -> None:
@@ -64,7 +66,7 @@ def write_arrays(folder: Folder, arrays: Arrays) -> None:
 
 def read_arrays(folder: Folder, kind: type[Arrays]) -> Arrays:
     """Return writable copies, which training updates in place."""
-    return kind(*(read_dense(folder, file).copy() for file in files_of(kind)))
+    return kind(*(aligned(read_dense(folder, file)) for file in files_of(kind)))
 
 
 @kept(1)

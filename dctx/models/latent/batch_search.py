@@ -4,9 +4,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from dctx.counts.kernels import CsrArrays, arrays_of
-from dctx.nmf.kernels.arithmetic import zeros
-from dctx.nmf.kernels.lanes import LANES, broadcast, load, multiply_add, store
+from dctx.runtime.arrays import zeros
 from dctx.runtime.jit import kernel
+from dctx.runtime.lanes import LANES, broadcast, load, multiply_add, store
 
 
 def sums_of_rows(matrix: csr_array, rows: np.ndarray, queries: np.ndarray) -> np.ndarray:

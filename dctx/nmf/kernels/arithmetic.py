@@ -1,38 +1,46 @@
 """The arithmetic of a multiplicative update of X in V ~ X Y', in float32.
 
 V is (n, m), X ("own") is (n, width) and Y ("other") is (m, width). The width is the rank, filled up
-with columns of zeros to whole vectors.
+with columns of zeros to whole vectors. Where the processor has bfloat16, the sparse loop reads copies of
+large factors that are rounded to it. All sums, and the factors themselves, stay in float32.
 """
 
 import numpy as np
 
-from dctx.nmf.kernels.lanes import LANES, broadcast, load, multiply_add, store, total
 from dctx.nmf.kernels.tiles import GROUP, TILE, Tiles
+from dctx.runtime.arrays import CACHE_LINE, empty, zeros
 from dctx.runtime.jit import kernel
+from dctx.runtime.lanes import (
+    LANES,
+    Lanes,
+    broadcast,
+    has_bfloat16,
+    load,
+    multiply_add,
+    multiply_add_pairs,
+    paired,
+    store,
+    total,
+)
 
 FLOOR = np.float32(1e-14)
 """No positive entry of a factor falls below this, so that no product of two is denormal."""
 TINY = np.float32(1e-29)
 """The least that anything is divided by."""
-CACHE_LINE = 64
+ROUNDED_FROM = 128
+"""From this rank on bfloat16 pays, and a dot product has enough terms for their rounding to even out."""
 
 
 def width_for(rank: int) -> int:
-    return -(-rank // LANES) * LANES
-
-
-def zeros(rows: int, width: int) -> np.ndarray:
-    """Make a float32 matrix whose rows start on cache lines, so that no vector straddles two."""
-    spare = np.zeros(rows * width + LANES, np.float32)
-    skip = -spare.ctypes.data % CACHE_LINE // spare.itemsize
-    return spare[skip : skip + rows * width].reshape(rows, width)
+    step = 2 * LANES if rank > ROUNDED_FROM - LANES else LANES
+    return -(-rank // step) * step
 
 
 def padded(matrix: np.ndarray) -> np.ndarray:
     """Give the matrix the type, alignment and width that the kernels need, copying it only if it must be."""
     rows, rank = matrix.shape
     suits = matrix.dtype == np.float32 and matrix.flags.carray and matrix.ctypes.data % CACHE_LINE == 0
-    if suits and rank % LANES == 0:
+    if suits and rank == width_for(rank):
         return matrix
     copy = zeros(rows, width_for(rank))
     copy[:, :rank] = matrix
@@ -65,10 +73,26 @@ def add_numerator(
             log_ratio_sum += _log_ratio_sum(tile[: len(ratios), : len(others)], ratios)
     if len(tiles.rows):
         ratios = np.empty((len(tiles.rows) if measure else 1, GROUP), np.float32)
+        if other.shape[1] >= ROUNDED_FROM and has_bfloat16():
+            own, other = rounded(own), rounded(other)
         _add_groups((tiles.rows, tiles.columns, tiles.values), scale, own, other, numerator, ratios)
         if measure:
             log_ratio_sum += _log_ratio_sum(tiles.values, ratios)
     return weight * log_ratio_sum
+
+
+def rounded(matrix: np.ndarray) -> np.ndarray:
+    """Round a factor to bfloat16, at half its width. Each vector is paired with the one after it."""
+    pairs = empty(len(matrix), matrix.shape[1] // 2)
+    _pair_vectors(matrix, pairs)
+    return pairs
+
+
+@kernel
+def _pair_vectors(matrix: np.ndarray, pairs: np.ndarray) -> None:
+    for row in range(len(pairs)):
+        for k in range(0, pairs.shape[1], LANES):
+            store(pairs, row, k, paired(load(matrix, row, 2 * k), load(matrix, row, 2 * k + LANES)))
 
 
 def _log_ratio_sum(values: np.ndarray, ratios: np.ndarray) -> float:
@@ -96,6 +120,7 @@ def _add_groups(
 
     One loop takes the dot products of this group and accumulates the last one, whose rows are still
     in the level-1 cache, so arithmetic hides the wait for the new rows. The last group goes round twice.
+    Factors that are narrower than the numerator have been `rounded`.
     """
     rows, columns, values = groups
     zero = broadcast(np.float32(0))
@@ -106,24 +131,49 @@ def _add_groups(
         row = rows[at]
         next0, next1, next2, next3 = columns[at, 0], columns[at, 1], columns[at, 2], columns[at, 3]
         dot0 = dot1 = dot2 = dot3 = zero
-        for k in range(0, own.shape[1], LANES):
-            mine = load(own, row, k)
-            dot0 = multiply_add(mine, load(other, next0, k), dot0)
-            dot1 = multiply_add(mine, load(other, next1, k), dot1)
-            dot2 = multiply_add(mine, load(other, next2, k), dot2)
-            dot3 = multiply_add(mine, load(other, next3, k), dot3)
-            sums = load(numerator, last_row, k)
-            sums = multiply_add(broadcast(ratio0), load(other, last0, k), sums)
-            sums = multiply_add(broadcast(ratio1), load(other, last1, k), sums)
-            sums = multiply_add(broadcast(ratio2), load(other, last2, k), sums)
-            sums = multiply_add(broadcast(ratio3), load(other, last3, k), sums)
-            store(numerator, last_row, k, sums)
+        if own.shape[1] == numerator.shape[1]:
+            for k in range(0, own.shape[1], LANES):
+                mine = load(own, row, k)
+                dot0 = multiply_add(mine, load(other, next0, k), dot0)
+                dot1 = multiply_add(mine, load(other, next1, k), dot1)
+                dot2 = multiply_add(mine, load(other, next2, k), dot2)
+                dot3 = multiply_add(mine, load(other, next3, k), dot3)
+                sums = load(numerator, last_row, k)
+                sums = multiply_add(broadcast(ratio0), load(other, last0, k), sums)
+                sums = multiply_add(broadcast(ratio1), load(other, last1, k), sums)
+                sums = multiply_add(broadcast(ratio2), load(other, last2, k), sums)
+                sums = multiply_add(broadcast(ratio3), load(other, last3, k), sums)
+                store(numerator, last_row, k, sums)
+        else:
+            for k in range(0, own.shape[1], LANES):
+                mine = load(own, row, k)
+                dot0 = multiply_add_pairs(mine, load(other, next0, k), dot0)
+                dot1 = multiply_add_pairs(mine, load(other, next1, k), dot1)
+                dot2 = multiply_add_pairs(mine, load(other, next2, k), dot2)
+                dot3 = multiply_add_pairs(mine, load(other, next3, k), dot3)
+                both = load(numerator, last_row, 2 * k), load(numerator, last_row, 2 * k + LANES)
+                both = _add_to_both(ratio0, load(other, last0, k), both)
+                both = _add_to_both(ratio1, load(other, last1, k), both)
+                both = _add_to_both(ratio2, load(other, last2, k), both)
+                both = _add_to_both(ratio3, load(other, last3, k), both)
+                store(numerator, last_row, 2 * k, both[0])
+                store(numerator, last_row, 2 * k + LANES, both[1])
         out = min(at, len(ratios) - 1)
         ratios[out, 0] = ratio0 = scale * values[at, 0] / max(total(dot0), TINY)
         ratios[out, 1] = ratio1 = scale * values[at, 1] / max(total(dot1), TINY)
         ratios[out, 2] = ratio2 = scale * values[at, 2] / max(total(dot2), TINY)
         ratios[out, 3] = ratio3 = scale * values[at, 3] / max(total(dot3), TINY)
         last_row, last0, last1, last2, last3 = row, next0, next1, next2, next3
+
+
+@kernel
+def _add_to_both(ratio: np.float32, pairs: Lanes, sums: tuple[Lanes, Lanes]) -> tuple[Lanes, Lanes]:
+    """Add `ratio` times the first of each pair to one vector of sums, and times the second to the other."""
+    weight, zero = broadcast(ratio), broadcast(np.float32(0))
+    return (
+        multiply_add_pairs(paired(weight, zero), pairs, sums[0]),
+        multiply_add_pairs(paired(zero, weight), pairs, sums[1]),
+    )
 
 
 @kernel

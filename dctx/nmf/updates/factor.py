@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dctx.nmf.kernels import arithmetic
+from dctx.runtime.arrays import zeros
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Factor:
 
     def zero_numerator(self) -> np.ndarray:
         """Make a numerator of zeros for its next update."""
-        return arithmetic.zeros(*self.values.shape)
+        return zeros(*self.values.shape)
 
     def updated(self, numerator: np.ndarray, denominator: np.ndarray, momentum: float = 0.0) -> "Factor":
         """Apply the multiplicative update. The result takes over the memory of `numerator`."""

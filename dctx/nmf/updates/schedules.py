@@ -28,6 +28,7 @@ from dctx.nmf.settings import Schedule
 from dctx.nmf.updates.equations import divergence_of, update_h, update_w
 from dctx.nmf.updates.factor import Factor
 from dctx.nmf.updates.matrices import Matrices, SomeColumns, rows_of, tiles_of
+from dctx.runtime.arrays import zeros
 
 
 @dataclass(frozen=True)
@@ -122,7 +123,7 @@ def collect(problem: Problem, shared: SharedFactors, features: Features, *earlie
     joint, width = parameters.schedule == "joint", own.shape[1]
     for_word, for_context = (
         word.zero_numerator(),
-        context.zero_numerator() if joint else arithmetic.zeros(0, width),
+        context.zero_numerator() if joint else zeros(0, width),
     )
     sums, ahead_sums, log_ratio_sum = np.zeros(width), np.zeros(width), 0.0
     for index, block in features.blocks.items():
@@ -195,7 +196,7 @@ def collect_contexts(problem: Problem, shared: SharedFactors, offset: int = 0, s
     """Compute the numerator of every `step`th row of G, under the interleaved schedule."""
     context = shared.context.ahead
     own = _with_equal_sums(context.values[offset::step], context.sums)
-    numerator, b = arithmetic.zeros(*own.shape), SomeColumns(problem.matrices.word_context, offset, step)
+    numerator, b = zeros(*own.shape), SomeColumns(problem.matrices.word_context, offset, step)
     _add_from_words(
         problem._replace(matrices=problem.matrices._replace(word_context=b)),
         own,
@@ -297,11 +298,11 @@ def _relative(sums: np.ndarray) -> np.ndarray:
 
 
 def _with_equal_sums(values: np.ndarray, sums: np.ndarray) -> np.ndarray:
-    return np.divide(values, _relative(sums).astype(np.float32), out=arithmetic.zeros(*values.shape))
+    return np.divide(values, _relative(sums).astype(np.float32), out=zeros(*values.shape))
 
 
 def _add_up(matrices: Sequence[np.ndarray]) -> np.ndarray:
-    result = arithmetic.zeros(*matrices[0].shape)
+    result = zeros(*matrices[0].shape)
     for matrix in matrices:
         result += matrix
     return result

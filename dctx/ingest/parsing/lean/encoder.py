@@ -1,27 +1,54 @@
-"""spaCy's `MaxoutWindowEncoder`: each layer mixes a token's vector with its two neighbours'. Arrays only."""
+"""spaCy's `MaxoutWindowEncoder`: each layer mixes a token's vector with its two neighbours'. Arrays only.
+
+A layer is a convolution, so Winograd's F(4, 3) applies (Lavin and Gray 2016): four tokens take six matrix
+products in place of twelve.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from dctx.runtime.arrays import empty
 from dctx.runtime.jit import kernel
 
 WINDOW = 3
 """The number of tokens that a layer sees at once: a token and its two neighbours."""
+TILE = 4
+POINTS = TILE + WINDOW - 1
+_OF_WEIGHTS = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
+_OF_INPUTS = np.array(
+    [
+        [4, 0, -5, 0, 1, 0],
+        [0, -4, -4, 1, 1, 0],
+        [0, 4, -4, -1, 1, 0],
+        [0, -2, -1, 2, 1, 0],
+        [0, 2, -1, -2, 1, 0],
+        [0, 4, 0, -5, 0, 1],
+    ],
+    np.float32,
+)
+_OF_OUTPUTS = np.array(
+    [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]], np.float32
+)
 
 
 class Layer(NamedTuple):
     """The parameters of one encoder layer: a maxout over a window of tokens, and a layer norm."""
 
     weights: np.ndarray
-    """The maxout's weights, of shape (WINDOW * width, pieces * width)."""
+    """The maxout's weights as `transformed` gives them."""
     bias: np.ndarray
     """The maxout's bias, of shape (pieces, width)."""
     gain: np.ndarray
     """The layer norm's scale for each unit."""
     shift: np.ndarray
     """The layer norm's offset for each unit."""
+
+
+def transformed(weights: np.ndarray) -> np.ndarray:
+    """Turn weights of shape (WINDOW * width, pieces * width) into (POINTS, width, pieces * width)."""
+    return np.tensordot(_OF_WEIGHTS, weights.reshape(WINDOW, -1, weights.shape[1]), 1).astype(np.float32)
 
 
 def encode_tokens(
@@ -34,39 +61,50 @@ def encode_tokens(
     """
     padding, width = len(layers), embeddings.shape[1]
     rows = np.arange(len(types)) + padding * np.repeat(np.arange(len(lengths)) + 1, lengths)
-    windows = -(-(rows[-1] + padding) // WINDOW)
-    vectors = np.zeros((WINDOW * windows + WINDOW - 1, width), np.float32)
+    tiles = -(-(rows[-1] + padding) // TILE)
+    vectors = np.zeros((TILE * tiles + WINDOW - 1, width), np.float32)
     vectors[rows] = embeddings[types]
-    pieces = np.empty((WINDOW, windows, layers[0].weights.shape[1]), np.float32)
+    inputs, products = empty(POINTS * tiles, width), empty(POINTS * tiles, layers[0].bias.size)
+    inputs, products = inputs.reshape(POINTS, tiles, -1), products.reshape(POINTS, tiles, -1)
     for layer in layers:
-        # Every third token's window starts where the last one ends, so no window need be copied.
-        for offset in range(WINDOW):
-            np.matmul(
-                vectors[offset : offset + WINDOW * windows].reshape(windows, -1),
-                layer.weights,
-                pieces[offset],
-            )
-        _add_maxout_residual(pieces, layer.bias, layer.gain, layer.shift, vectors)
+        _transform_inputs(vectors, inputs)
+        np.matmul(inputs, layer.weights, products)
+        _add_maxout_residual(products, layer.bias, layer.gain, layer.shift, vectors)
     return vectors[rows]
 
 
 @kernel
+def _transform_inputs(vectors: np.ndarray, inputs: np.ndarray) -> None:
+    for tile in range(inputs.shape[1]):
+        for point in range(POINTS):
+            for unit in range(inputs.shape[2]):
+                value = np.float32(0)
+                for token in range(POINTS):
+                    value += _OF_INPUTS[point, token] * vectors[np.uint64(TILE * tile + token), unit]
+                inputs[point, tile, unit] = value
+
+
+@kernel
 def _add_maxout_residual(
-    pieces: np.ndarray, bias: np.ndarray, gain: np.ndarray, shift: np.ndarray, vectors: np.ndarray
+    products: np.ndarray, bias: np.ndarray, gain: np.ndarray, shift: np.ndarray, vectors: np.ndarray
 ) -> None:
-    """Apply maxout and the layer norm to `pieces`, and add the result to `vectors`, in one pass."""
-    width = len(gain)
-    best = np.empty(width, np.float32)
-    for window in range(pieces.shape[1]):
-        for offset in range(WINDOW):
-            activations, vector = pieces[offset, window], vectors[WINDOW * window + offset + 1]
+    """Transform `products` back, apply maxout and the layer norm, and add the result to `vectors`."""
+    width, biases = len(gain), bias.ravel()
+    activations, best = np.empty(len(biases), np.float32), np.empty(width, np.float32)
+    for tile in range(products.shape[1]):
+        for token in range(TILE):
+            for unit in range(len(biases)):
+                value = biases[unit]
+                for point in range(POINTS):
+                    value += _OF_OUTPUTS[token, point] * products[point, tile, unit]
+                activations[unit] = value
             for unit in range(width):
-                best[unit] = activations[unit] + bias[0, unit]
+                best[unit] = activations[unit]
             for piece in range(1, len(bias)):
-                piece_values, piece_bias = activations[piece * width : (piece + 1) * width], bias[piece]
                 for unit in range(width):
-                    value = piece_values[unit] + piece_bias[unit]
+                    value = activations[np.uint64(piece * width + unit)]
                     best[unit] = value if value > best[unit] else best[unit]
+            vector = vectors[TILE * tile + token + 1]
             mean = squared_deviations = np.float32(0)
             for unit in range(width):
                 mean += best[unit]

@@ -10,7 +10,7 @@ from spacy.tokens import Doc
 
 from dctx.ingest.parsing.annotation import ATTRIBUTES, DEP, FORM, HEAD, IS_SPACE, LEMMA, SENT_START
 from dctx.ingest.parsing.lean import transitions
-from dctx.ingest.parsing.lean.encoder import Layer, encode_tokens
+from dctx.ingest.parsing.lean.encoder import Layer, encode_tokens, transformed
 from dctx.ingest.parsing.memo import Memo
 from dctx.io.batches import batches
 
@@ -59,7 +59,10 @@ def lean_pipeline(nlp: Language, excluded: Sequence[str]) -> "LeanPipeline | Non
         if not {*settings.get("model.embed.attrs", ())} <= _FIXED_BY_TYPE:
             return None
     components: dict[str, Any] = dict(zip(factories, map(nlp.get_pipe, names), strict=True))
-    return None if "subtok" in components["parser"].labels else LeanPipeline(nlp, components)
+    parser = components["parser"]
+    if "subtok" in parser.labels or parser.model.get_ref("lower").get_dim("nO") % transitions.UNITS_AT_ONCE:
+        return None
+    return LeanPipeline(nlp, components)
 
 
 class LeanPipeline:
@@ -175,11 +178,12 @@ class _DependencyParser:
         names = [parser.moves.get_class_name(action) for action in range(parser.moves.n_moves)]
         output_bias = upper.get_param("b")[: len(names)].copy()
         output_bias[list(parser.model.attrs["unseen_classes"])] = -1e30
+        unused = -len(names) % transitions.ACTIONS_AT_ONCE
         self._scorer = transitions.Scorer(
             lower.get_param("pad")[0].transpose(0, 2, 1).reshape(transitions.SLOTS, -1).copy(),
             lower.get_param("b").T.flatten(),
-            upper.get_param("W")[: len(names)].copy(),
-            output_bias,
+            np.pad(upper.get_param("W")[: len(names)].T, [(0, 0), (0, unused)]).copy(),
+            np.pad(output_bias, (0, unused)),
             np.array([transitions.MOVES.index(name[0]) for name in names]),
         )
         # The last of each is for a root. "L-obj||xcomp" attaches an object that was lifted from an xcomp.
@@ -211,7 +215,9 @@ class _DependencyParser:
 def _layer(maxout: Any, norm: Any) -> Layer:
     weights = maxout.get_param("W")
     by_piece = weights.transpose(2, 1, 0).reshape(weights.shape[2], -1).copy()
-    return Layer(by_piece, maxout.get_param("b").T.copy(), norm.get_param("G"), norm.get_param("b"))
+    return Layer(
+        transformed(by_piece), maxout.get_param("b").T.copy(), norm.get_param("G"), norm.get_param("b")
+    )
 
 
 def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:

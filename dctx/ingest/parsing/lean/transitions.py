@@ -15,6 +15,8 @@ SHIFT, REDUCE, LEFT, RIGHT, BREAK = range(len(MOVES))
 SLOTS = 8
 """The number of tokens from the stack and the buffer that score a move."""
 NONE = -1
+ACTIONS_AT_ONCE, UNITS_AT_ONCE = 64, 8
+"""The output layer's sizes are multiples of these, so that its loops have no slow remainder."""
 
 
 class Scorer(NamedTuple):
@@ -25,9 +27,9 @@ class Scorer(NamedTuple):
     bias: np.ndarray
     """The bias of the hidden layer's two maxout pieces, of shape (2 * hidden,)."""
     weights: np.ndarray
-    """The output layer's weights, of shape (actions, hidden)."""
+    """The output layer's weights, of shape (hidden, actions)."""
     output_bias: np.ndarray
-    """The output layer's bias for each action."""
+    """The output layer's bias for each action. Both are filled up with unused actions, to whole vectors."""
     moves: np.ndarray
     """The move that each action makes, as an index into `MOVES`."""
 
@@ -55,6 +57,7 @@ def parse(
     sentence_starts = np.append(sentence_starts, np.zeros(1, sentence_starts.dtype))
     slots, is_valid = np.empty(SLOTS, np.int64), np.empty(len(MOVES), np.bool_)
     sums, hidden = np.empty_like(scorer.bias), np.empty(len(scorer.bias) // 2, np.float32)
+    scores = np.empty_like(scorer.output_bias)
     heads[:] = NONE
     while depth or buffered:
         top, first, second = stack[depth + 2], buffer[buffered + 1], buffer[buffered]
@@ -68,7 +71,7 @@ def parse(
         is_valid[BREAK] = buffered > 1 and second == first + 1 and sentence_starts[second] == 0
 
         _hidden_layer(scorer, activations, slots, sums, hidden)
-        action = _best_action(scorer, hidden, is_valid)
+        action = _best_action(scorer, hidden, is_valid, scores)
         move = scorer.moves[action]
         if move == RIGHT:
             heads[first], actions[first] = top, action
@@ -111,16 +114,23 @@ def _hidden_layer(
 
 
 @kernel
-def _best_action(scorer: Scorer, hidden: np.ndarray, is_valid: np.ndarray) -> int:
-    """Find the action with the highest score among those whose move is valid."""
-    best, highest = NONE, np.float32(0)
+def _best_action(scorer: Scorer, hidden: np.ndarray, is_valid: np.ndarray, scores: np.ndarray) -> int:
+    """Find the action with the highest score among those whose move is valid. `scores` is scratch space."""
+    for action in range(len(scores)):
+        scores[action] = scorer.output_bias[action]
+    for group in range(len(hidden) // UNITS_AT_ONCE):
+        for action in range(len(scores)):
+            score = scores[action]
+            for unit in range(UNITS_AT_ONCE):
+                score += (
+                    hidden[group * UNITS_AT_ONCE + unit]
+                    * scorer.weights[group * UNITS_AT_ONCE + unit, action]
+                )
+            scores[action] = score
+    best, highest = NONE, -np.float32(np.inf)
     for action in range(len(scorer.moves)):
-        if is_valid[scorer.moves[action]]:
-            score = scorer.output_bias[action]
-            for unit in range(len(hidden)):
-                score += scorer.weights[action, unit] * hidden[unit]
-            if best == NONE or score > highest:
-                best, highest = action, score
+        if scores[action] > highest and is_valid[scorer.moves[action]]:
+            best, highest = action, scores[action]
     return best
 
 
