@@ -15,7 +15,7 @@ from pathlib import Path
 import pyarrow.dataset as ds
 
 import dctx
-from benchmarks.scale import measure
+from benchmarks.measuring import Command
 from benchmarks.study import milliseconds, summary, words_of
 
 STEP = re.compile(r"([A-Z][\w ]+): .*, ([\d.]+) s$")
@@ -34,7 +34,7 @@ def main(workspace: str, tenth: str, folder: str) -> None:
         shutil.rmtree(out := Path(folder, name), ignore_errors=True)
         options = ["--using", workspace, "--out", str(out), "--top", "0", "--vectors"]
         started = time.monotonic()
-        for step, usage in measure("annotate", "-w", corpus, *options, finished=STEP, memory="6GB"):
+        for step, usage in Command("annotate", "-w", corpus, *options, memory="6GB").stages(STEP):
             peaks = f"driver {usage.driver / 1e6:,.0f} MB, a worker {usage.worker / 1e6:,.0f} MB"
             print(f"{name}, {step}: {usage.seconds:.0f} s; {peaks}")
         seconds, uses = time.monotonic() - started, ds.dataset(out).count_rows()

@@ -301,8 +301,7 @@ class Client:
 
     def _ready_for(self, *snapshots: Snapshot) -> distributed.Client:
         """Return the cluster, once its workers are known to be able to read these builds."""
-        for snapshot in set(snapshots):
-            check_for_answering(self.dask, snapshot)
+        check_for_answering(self.dask, set(snapshots))
         return self.dask
 
 

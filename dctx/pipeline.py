@@ -1,7 +1,9 @@
 """Running stages on a workspace, in order, each only as far as it is missing or stale."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import chain, islice
 from typing import Any
 
@@ -11,9 +13,11 @@ from dctx.config import Config, Settings, read_config, settings_from
 from dctx.counts.stage import COUNT, WEIGH
 from dctx.counts.terms.stage import TERMS
 from dctx.errors import DamagedFileError, DctxError, Message, Option, Remedy, log
+from dctx.forecast import Forecast, stale_stages
 from dctx.index.stage import INDEX
 from dctx.ingest.documents.sheet import Sheet, remembered_as
 from dctx.ingest.documents.stage import ListDocuments
+from dctx.ingest.shards.foresight import Reading
 from dctx.ingest.stage import Ingest, MergeSegments, RecordAdditions, RestoreListing
 from dctx.io.folder import Folder
 from dctx.models import choice
@@ -24,6 +28,8 @@ from dctx.models.settings import AUTO, ModelSettings
 from dctx.nmf.cluster.stored import check_plan
 from dctx.nmf.stage import FACTORIZE
 from dctx.preflight import check_for_building
+from dctx.runtime.progress import roughly, whole_job
+from dctx.runtime.schedule import Schedule
 from dctx.runtime.workers import ClusterError
 from dctx.workspace.additions import ADDITIONS
 from dctx.workspace.damage import remove_corrupt_files
@@ -83,7 +89,7 @@ class BuildRequest:
 def build(request: BuildRequest, connect: Callable[[], Client]) -> Snapshot:
     """Run the stages up to the last one asked for. Mistakes are reported before a cluster is started."""
     _check(request, current_pointer(request.root).draft)
-    with writing(request.root) as writer:
+    with writing(request.root) as writer, whole_job() as schedule:
         settings = request.settings(writer.pointer.draft)
         for name in {*settings.models.build} - {*all_specs(), *GROUPS}:
             log.warning("The model %s is not registered here, so its stages are not kept up to date.", name)
@@ -95,7 +101,7 @@ def build(request: BuildRequest, connect: Callable[[], Client]) -> Snapshot:
         if request.corpus is not None and request.last_stage in ("factorize", "models"):
             _warn_of_large_plan(cluster, settings)
         earlier_default = default_model(writer.pointer.published)
-        built = _run(cluster, writer, request, settings)
+        built = _run(cluster, writer, request, settings, schedule)
         if request.last_stage == "models":
             stages = chain(*_steps(request, settings, built).values())
             writer.remove_unused(scaffolds={each.name for stage in stages for each in stage.scaffolds})
@@ -145,7 +151,9 @@ def _check_shards(draft: Snapshot) -> None:
         raise DamagedFileError(damage.cause, *damage.advice)
 
 
-def _run(cluster: Client, writer: Writer, request: BuildRequest, settings: Settings) -> Snapshot:
+def _run(
+    cluster: Client, writer: Writer, request: BuildRequest, settings: Settings, schedule: Schedule
+) -> Snapshot:
     """Take each step, and publish the result.
 
     The draft remembers all the settings, so that an interrupted run can go on. If the request itself fails,
@@ -155,10 +163,16 @@ def _run(cluster: Client, writer: Writer, request: BuildRequest, settings: Setti
     steps, applied = _steps(request, settings, earlier), dict[str, Any]()
     draft = replace(earlier, settings=settings.model_dump(mode="json"), skipped={})
     had_models = "factors" in writer.pointer.published
+    timing = _Timing(cluster, request, settings, schedule) if log.isEnabledFor(logging.INFO) else None
     try:
         for step, stages in steps.items():
             for stage in stages:
+                schedule.begin(stage.name)
+                if timing and isinstance(stage, Ingest):
+                    stage.on_reading = partial(timing.before_reading, draft)
                 writer.save(draft := _built_or_skipped(cluster, draft, stage))
+            if timing and step == "ingest":
+                timing.after_reading(draft)
             if had_models and COUNT.name in draft.skipped:
                 fallback = earlier
                 remedy = Remedy(
@@ -180,6 +194,41 @@ def _run(cluster: Client, writer: Writer, request: BuildRequest, settings: Setti
     if "factors" in draft or not had_models:  # a new corpus alone would take the models from their readers
         writer.publish(built)
     return built
+
+
+@dataclass
+class _Timing:
+    """Fills a build's schedule, and says once, as early as it can, how long the build should take."""
+
+    cluster: Client
+    request: BuildRequest
+    settings: Settings
+    schedule: Schedule
+
+    def before_reading(self, draft: Snapshot, reading: Reading) -> None:
+        later = self._forecast.of_stages(
+            self._later_stages(draft, reading.tokens), reading.tokens, self.settings
+        )
+        self._expect({"corpus": self._forecast.of_reading(reading), **later})
+
+    def after_reading(self, draft: Snapshot) -> None:
+        if stale := list(stale_stages(self.cluster, draft, self._later_stages(draft, _tokens(draft)))):
+            self._expect(self._forecast.of_stages(stale, _tokens(draft), self.settings))
+
+    @cached_property
+    def _forecast(self) -> Forecast:
+        return Forecast.on(self.cluster)
+
+    def _later_stages(self, draft: Snapshot, tokens: float) -> list[Stage]:
+        steps = _steps(self.request, self.settings, draft)
+        if self.request.awaits_size(self.settings):
+            steps["models"] = _model_stages(choice.chosen_by_size(self.settings.models, round(tokens)))
+        return [stage for step, stages in steps.items() if step != "ingest" for stage in stages]
+
+    def _expect(self, seconds: Mapping[str, float]) -> None:
+        if self.schedule.seconds_left is None:
+            log.info("This should take about %s.", roughly(sum(seconds.values())))
+        self.schedule.expect(seconds)
 
 
 def _built_or_skipped(cluster: Client, draft: Snapshot, stage: Stage) -> Snapshot:

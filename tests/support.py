@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 
@@ -10,6 +11,12 @@ def missing(component):
     if os.environ.get("CI"):
         pytest.fail(f"CI lacks {component}")
     pytest.skip(f"needs {component}")
+
+
+def in_bfloat16(values):
+    """Round to eight significant bits, with ties away from zero, and give float64."""
+    fraction, exponent = np.frexp(np.asarray(values, float))
+    return np.ldexp(np.trunc(fraction * 256 + np.copysign(0.5, fraction)) / 256, exponent)
 
 
 def dctx_command(*arguments, check=True, **options):

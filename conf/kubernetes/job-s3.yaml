@@ -229,9 +229,15 @@ spec:
             - name: DASK_SCHEDULER_ADDRESS
               value: tls://dctx-scheduler:8786
             - name: MALLOC_TRIM_THRESHOLD_
-              value: "134217728"
-            - name: MALLOC_MMAP_THRESHOLD_
-              value: "33554432"
+              value: "268435456"
+            - name: MALLOC_MMAP_MAX_
+              value: "0"
+            - name: MALLOC_ARENA_MAX
+              value: "1"
+            - name: GLIBC_TUNABLES
+              value: glibc.malloc.hugetlb=1
+            - name: ARROW_DEFAULT_MEMORY_POOL
+              value: system
             - name: OMP_NUM_THREADS
               value: "1"
             - name: OPENBLAS_NUM_THREADS

@@ -1,5 +1,6 @@
 """`dctx run`, its single stages, `dctx add` and `dctx demo`."""
 
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any
@@ -25,7 +26,7 @@ def _client(scheduler: str | None, workers: int | None, memory: str | None) -> I
         raise
 
 
-def _command(name: str, until: str | None, summary: str) -> Callable[..., None]:
+def _command(name: str, until: str | None, description: str) -> Callable[..., None]:
     @o.with_settings
     def command(
         settings: dict[str, Any],
@@ -37,12 +38,17 @@ def _command(name: str, until: str | None, summary: str) -> Callable[..., None]:
         memory: o.Memory = None,
         scheduler: o.Scheduler = None,
     ) -> None:
+        started = time.monotonic()
         with _client(scheduler, workers, memory) as client:
-            client.build(
+            space = client.build(
                 corpus or None, workspace, config, settings=settings, models=models or (), until=until
             )
+        if until is None:
+            from dctx.cli.summary import summary
 
-    command.__name__, command.__doc__ = name, summary
+            log.info(summary(space.snapshot, workspace, time.monotonic() - started))
+
+    command.__name__, command.__doc__ = name, description
     return command
 
 

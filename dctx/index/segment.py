@@ -71,7 +71,7 @@ def build_segment(
     files = [*VOCABULARY_FILES, triples.SUMMED_WORDS, *(blocks.text_file(part.number) for part in parts)]
     sums = []
     for name, shuffle in shuffles.items():
-        partitions = shuffle.partitions(cluster, shuffle.folder / "regrouped")
+        partitions = shuffle.partitions(cluster)
         sums += [
             (out, shards[0].number == 0, name, *each, layouts[name][1]) for each in enumerate(partitions)
         ]

@@ -17,12 +17,13 @@ from dctx.ingest.settings import CorpusSettings
 from dctx.ingest.shards.bundles import Bundle, examine_on, plan_bundles
 from dctx.ingest.shards.dispatch import SKIPPED, build_bundles
 from dctx.ingest.shards.duplicates import drop_duplicates
+from dctx.ingest.shards.foresight import Reading, foresee
 from dctx.ingest.shards.listing import Listing
 from dctx.ingest.sources import Source, choose_sources
 from dctx.ingest.spool import locations_or_texts, spool
 from dctx.io.folder import Folder
 from dctx.linguistics.schemes import scheme_named
-from dctx.runtime.workers import check_same
+from dctx.runtime.admission import require_same
 from dctx.workspace.additions import ADDITIONS, Addition, Part, additions_of, parts_of, plan_additions
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.origins import name_files
@@ -40,6 +41,8 @@ class ListShards(Stage):
     name = "corpus"
     _pipeline: str | None = None
     """The spaCy pipeline that the files which were read need, if they need one."""
+    on_reading: Callable[[Reading], None] | None = None
+    """A function that is told how much there is to read, before any of it is."""
 
     @abstractmethod
     def parts(self, cluster: Client, snapshot: Snapshot) -> list[Part]:
@@ -125,7 +128,9 @@ class ListShards(Stage):
             if unfinished := [distinct[artifact] for artifact in reopen_unfinished(distinct)]:
                 if pipeline := _pipeline_of(unfinished):
                     remedy = "Install the same one everywhere."
-                    check_same(cluster, "the spaCy pipeline", remedy, pipeline_version, pipeline)
+                    require_same(cluster, "the spaCy pipeline", remedy, pipeline_version, pipeline)
+                if self.on_reading:
+                    self.on_reading(foresee(cluster, bundles, unfinished))
                 build_bundles(cluster, unfinished)
         finally:
             root.remove(SPOOL)

@@ -63,7 +63,7 @@ def _count(cluster: Cluster, snapshot: Snapshot, out: Artifact, words: dict[str,
     by_hash = counting.by_hash(scratch / "by-hash", len(batches), partitions)
     by_table = counting.by_table(scratch / "by-table", partitions)
     scatter(cluster, "Counting contexts", batches, partial(counting.count_cells, snapshot, out), by_hash)
-    parts = enumerate(by_hash.partitions(cluster, scratch))
+    parts = enumerate(by_hash.partitions(cluster))
     tasks = [(partition, by_table, source, words) for source, partition in parts]
     run_tasks(cluster, "Adding up contexts", counting.add_up, tasks, unit="partitions")
     return by_table

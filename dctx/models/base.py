@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from math import isnan
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -124,9 +125,11 @@ class Embedder(Model):
 
 def best_of(words: Sequence[str], scores: np.ndarray, top: int, target: str) -> list[Substitute]:
     """Pick the `top` best-scoring words, other than the target and those with no score."""
-    order = top_k(scores, top + 1)
-    best = [at for at in order[~np.isnan(scores[order])].tolist() if words[at] != target][:top]
-    return [Substitute(words[at], float(scores[at])) for at in best]
+    order = top_k(np.fmax(scores, -np.inf), top + 1)  # NumPy selects far faster with no NaN
+    best = zip(order.tolist(), scores[order].astype(float).tolist(), strict=True)
+    return [Substitute(words[at], score) for at, score in best if not isnan(score) and words[at] != target][
+        :top
+    ]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
-"""Aligning matrices, picking the best scores and scaling rows: what every layer does to arrays."""
+"""Laying out matrices, picking the best scores and scaling rows: what every layer does to arrays."""
 
 import numpy as np
+import pyarrow as pa
 
 CACHE_LINE = 64
 
@@ -27,6 +28,23 @@ def _from_cache_line(spare: np.ndarray, rows: int, width: int) -> np.ndarray:
     return spare[skip : skip + rows * width].reshape(rows, width)
 
 
+def as_binary(matrix: np.ndarray) -> pa.Array:
+    """View each row of a matrix as one value, which Arrow can compare and Parquet need not encode."""
+    row = pa.binary(matrix.shape[1] * matrix.itemsize)
+    return pa.Array.from_buffers(row, len(matrix), [None, pa.py_buffer(np.ascontiguousarray(matrix))])
+
+
+def from_binary(rows: pa.Array | pa.ChunkedArray, dtype: type) -> np.ndarray:
+    """Undo `as_binary`."""
+    if isinstance(rows, pa.ChunkedArray):
+        rows = rows.chunk(0) if rows.num_chunks == 1 else rows.combine_chunks()
+    width = rows.type.byte_width // np.dtype(dtype).itemsize
+    values: np.ndarray = np.frombuffer(
+        rows.buffers()[1] or b"", dtype, len(rows) * width, rows.offset * rows.type.byte_width
+    )
+    return values.reshape(-1, width)
+
+
 def top_k(scores: np.ndarray, most: int | None = None) -> np.ndarray:
     """Give the indices of the highest scores of each row, best first. Ties go by index, and NaN is last."""
     if most is None or most >= scores.shape[-1]:
@@ -38,8 +56,8 @@ def top_k(scores: np.ndarray, most: int | None = None) -> np.ndarray:
 
 def normalised(rows: np.ndarray, norm: int = 2) -> np.ndarray:
     """Scale rows to length 1 or, with `norm` 1, to a sum of 1. Zeros stay zeros."""
-    sizes = np.linalg.norm(rows, norm, axis=-1, keepdims=True)
-    return np.divide(rows, sizes, out=np.zeros_like(rows), where=sizes > 0)
+    sizes = np.abs(rows).sum(-1, keepdims=True) if norm == 1 else np.sqrt(np.vecdot(rows, rows))[..., None]
+    return np.asarray(rows / np.where(sizes > 0, sizes, np.inf))
 
 
 def ranges(starts: np.ndarray, stops: np.ndarray) -> np.ndarray:

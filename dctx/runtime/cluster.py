@@ -21,9 +21,13 @@ LEAST_MEMORY = parse_bytes("500MB")
 COMFORTABLE_MEMORY = parse_bytes("2GB")
 
 WORKER_ENVIRONMENT = {
-    # Dask's own value makes the allocator return every temporary array, and fault it in again.
-    "MALLOC_TRIM_THRESHOLD_": 2**27,
-    "MALLOC_MMAP_THRESHOLD_": 2**25,
+    # With Dask's own values every temporary array goes back to the system, and is faulted in again. With
+    # these, NumPy, Numba and Arrow share one heap, of huge pages.
+    "MALLOC_TRIM_THRESHOLD_": 2**28,
+    "MALLOC_MMAP_MAX_": 0,
+    "MALLOC_ARENA_MAX": 1,
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
     # Dask's threads fill the cores already.
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), 1),
 }
@@ -54,6 +58,10 @@ LOCAL_CONFIG = {
     **WORKER_CONFIG,
     **WITHOUT_HTTP,
     **{f"distributed.nanny.pre-spawn-environ.{name}": value for name, value in WORKER_ENVIRONMENT.items()},
+    # Dask's processes watch themselves many times a second, on the cores that the workers need.
+    "distributed.admin.tick.interval": "500ms",
+    "distributed.admin.system-monitor.interval": "2s",
+    "distributed.worker.memory.monitor-interval": "250ms",
     "distributed.nanny.preload": [preload.__name__],
     "distributed.worker.preload": [preload.__name__, LEAVE_CTRL_C_TO_THE_DRIVER, CLOSE_HTTP_PORT],
     # Dask would close a worker for good if, 15 seconds after one death, it was restarting from another.

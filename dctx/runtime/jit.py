@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import update_wrapper
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,6 +29,12 @@ def kernel(function: Function) -> Function:
     write at all, as in a locked-down container, each process compiles for itself.
     """
     return cast(Function, update_wrapper(_Kernel(function), function))
+
+
+def is_on_disk(compiled: Any) -> bool:
+    """Say whether a kernel has been compiled on this machine, so that a process need only load it."""
+    folder = compiled._compiled.stats.cache_path
+    return bool(folder) and any(Path(folder).glob(f"*.{compiled.__name__}-*.nbi"))
 
 
 class _Kernel:

@@ -5,6 +5,7 @@ of it outlives the driver. Ours keeps them in the workspace, where a rerun finds
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
@@ -57,7 +58,10 @@ class Shuffle:
         return f"{source:05}.parquet"
 
     def has(self, source: int) -> bool:
-        return self.folder.has_tables(self.file(source))
+        """Say whether a source has written, even if its file has since been regrouped and deleted."""
+        if self.folder.has_tables(self.file(source)):
+            return True
+        return self.stride > 1 and all(fine.has(source // self.groups) for fine in self.finer(None))
 
     def write(self, source: int, table: pa.Table) -> None:
         keys = table[0].to_numpy()
@@ -84,24 +88,29 @@ class Shuffle:
         table = pa.concat_tables(pieces)
         return table.sort_by(table.column_names[0])
 
-    def partitions(self, cluster: "Cluster | None", scratch: Folder) -> list["Partition"]:
-        """List the partitions, once every source has written. Further rounds put their files in `scratch`."""
+    def partitions(self, cluster: "Cluster | None", scratch: Folder | None = None) -> list["Partition"]:
+        """List the partitions, once every source has written.
+
+        Further rounds delete the sources' files as they go. To keep those, give them a `scratch` folder.
+        """
         shuffles = [self]
         while any(shuffle.stride > 1 for shuffle in shuffles):
-            finer, tasks = [], []
-            for shuffle in shuffles:
-                starts = range(0, len(shuffle.bounds) - 1, shuffle.stride)
-                for group, start in enumerate(starts):
-                    bounds = shuffle.bounds[start : start + shuffle.stride + 1]
-                    # One group of as many sources as there are groups is about the size of one source.
-                    firsts = range(0, shuffle.sources, len(starts))
-                    folder = scratch / f"{bounds[0]}-{bounds[-1]}-from-{len(firsts)}-by-{shuffle.stride}"
-                    fine = Shuffle.of_counts(folder, len(firsts), bounds)
-                    finer.append(replace(fine, are_counts=self.are_counts))
-                    tasks += [(shuffle, group, firsts, finer[-1], source) for source in range(len(firsts))]
-            run_tasks(cluster, "Regrouping", _regroup, tasks)
-            shuffles = finer
+            shuffles, scratch = _regrouped(cluster, shuffles, scratch), None
         return [Partition(each, group) for each in shuffles for group in range(len(each.bounds) - 1)]
+
+    @property
+    def groups(self) -> int:
+        """The number of row groups in a file."""
+        return math.ceil((len(self.bounds) - 1) / self.stride)
+
+    def finer(self, scratch: Folder | None) -> Iterator["Shuffle"]:
+        """Plan a shuffle for each row group. Each of its sources is as many of ours as there are groups."""
+        sources = math.ceil(self.sources / self.groups)
+        for start in range(0, len(self.bounds) - 1, self.stride):
+            bounds = self.bounds[start : start + self.stride + 1]
+            name = f"{bounds[0]}-{bounds[-1]}-from-{sources}-by-{self.stride}"
+            fine = Shuffle.of_counts((scratch or self.folder / "regrouped") / name, sources, bounds)
+            yield replace(fine, are_counts=self.are_counts)
 
 
 class Partition(NamedTuple):
@@ -114,9 +123,35 @@ class Partition(NamedTuple):
         return self.shuffle.merged(self.shuffle.pieces(self.group))
 
 
-def _regroup(coarse: Shuffle, group: int, firsts: range, fine: Shuffle, source: int) -> None:
+def _regrouped(
+    cluster: "Cluster | None", shuffles: Sequence[Shuffle], scratch: Folder | None
+) -> list[Shuffle]:
+    """Make one more round, a run of sources at a time, so that the disk never holds both rounds whole."""
+    finer = [list(coarse.finer(scratch)) if coarse.stride > 1 else [coarse] for coarse in shuffles]
+    tasks = [
+        (coarse, group, fine, source)
+        for coarse, own in zip(shuffles, finer, strict=True)
+        if coarse.stride > 1
+        for source in range(own[0].sources)
+        for group, fine in enumerate(own)
+    ]
+    groups_done = Counter[tuple[Folder, int]]()
+
+    def delete_if_spent(task: int, _: None) -> None:
+        coarse, _group, _fine, source = tasks[task]
+        groups_done[coarse.folder, source] += 1
+        if scratch is None and groups_done[coarse.folder, source] == coarse.groups:
+            for spent in range(source * coarse.groups, (source + 1) * coarse.groups):
+                coarse.folder.remove(coarse.file(spent))
+
+    run_tasks(cluster, "Regrouping", _regroup, tasks, then=delete_if_spent)
+    return [fine for own in finer for fine in own]
+
+
+def _regroup(coarse: Shuffle, group: int, fine: Shuffle, source: int) -> None:
     if not fine.has(source):
-        fine.write(source, coarse.merged(islice(coarse.pieces(group, firsts[source]), firsts.step)))
+        pieces = islice(coarse.pieces(group, source * coarse.groups), coarse.groups)
+        fine.write(source, coarse.merged(pieces))
 
 
 def counted(keys: np.ndarray) -> pa.Table:
@@ -183,9 +218,9 @@ def _merged(
         one, other, filled = one + np.uint64(first), other + np.uint64(second), filled + np.uint64(1)
     if one == len(keys):
         keys, counts, one = other_keys, other_counts, other
-    end = filled + np.uint64(len(keys)) - one
-    merged[filled:end], sums[filled:end] = keys[one:], counts[one:]
-    return merged[:end], sums[:end]
+    for rest in range(one, len(keys)):  # to assign a slice would take Numba seconds to compile
+        merged[filled], sums[filled], filled = keys[rest], counts[rest], filled + np.uint64(1)
+    return merged[:filled], sums[:filled]
 
 
 def _without_unused_texts(table: pa.Table) -> pa.Table:

@@ -1,7 +1,9 @@
 """The one loop that follows tasks on a Dask cluster."""
 
 import asyncio
+import uuid
 from collections.abc import Callable, Collection, Iterable, Sequence
+from concurrent.futures import CancelledError
 from functools import partial
 from operator import setitem
 from queue import SimpleQueue
@@ -10,8 +12,9 @@ from typing import TYPE_CHECKING, Any, cast
 from rich.filesize import decimal
 
 from dctx.errors import Option, Remedy
+from dctx.runtime.admission import UncheckedWorkerError, admit_newcomers, guarded
 from dctx.runtime.progress import progress
-from dctx.runtime.workers import Cluster, WorkerLostError, next_from
+from dctx.runtime.workers import Cluster, WorkerLostError, await_workers, next_from, threads_of
 
 if TYPE_CHECKING:
     from distributed import Future
@@ -22,8 +25,8 @@ TASKS_AHEAD_PER_THREAD = 4
 class TaskLoop:
     """Hands each task's result to a function, in this thread. Those functions may submit more.
 
-    Arguments should be paths and settings. A lost worker's tasks run again elsewhere, so a task must be
-    safe to repeat.
+    Arguments should be paths and settings. The tasks of a lost worker, or of a scheduler that was
+    restarted, run again, so a task must be safe to repeat.
     """
 
     def __init__(self, cluster: Cluster, label: str) -> None:
@@ -34,8 +37,23 @@ class TaskLoop:
 
     def submit(self, then: Callable[[Any], object], task: Sequence[Any], priority: int = 0) -> None:
         """Start `task`, which is a function and its arguments, and hand its result to `then`."""
-        future = self._cluster.submit(*task, pure=False, priority=priority)
-        self._follow(future, lambda done: then(self._result(done)))
+
+        def finished(done: "Future") -> None:
+            try:
+                result = self._result(done)
+            except Exception as error:
+                if not self._is_worth_repeating(done, error):
+                    raise
+                self.submit(then, task, priority)
+            else:
+                then(result)
+
+        from dask.utils import funcname
+
+        key = f"{funcname(task[0]).strip('_<>')}-{uuid.uuid4().hex}"
+        self._follow(
+            self._cluster.submit(*guarded(self._cluster, task), key=key, priority=priority), finished
+        )
 
     def watch(self, future: "Future", then: Callable[[], object]) -> None:
         """Follow a task whose result stays on the cluster. The tasks that need it report its failure."""
@@ -79,6 +97,13 @@ class TaskLoop:
             for future in self._running:
                 future.release()
 
+    def _is_worth_repeating(self, done: "Future", error: Exception) -> bool:
+        """Say whether a task only went down with the scheduler, or came to a worker that was unchecked."""
+        if not (is_own_error := done.status == "error"):
+            await_workers(self._cluster)
+        admit_newcomers(self._cluster)  # an unfit one explains the error better than the task can
+        return isinstance(error, UncheckedWorkerError if is_own_error else CancelledError | OSError)
+
     def _follow(self, future: "Future", then: Callable[["Future"], object]) -> None:
         def finish(done: "Future") -> None:
             then(done)
@@ -100,7 +125,7 @@ class TaskLoop:
         return next_from(arrival, self._cluster, self._pinned_to).result()
 
     def _threads(self) -> int:
-        return max(1, sum(self._cluster.nthreads().values()))
+        return max(1, sum(threads_of(self._cluster).values()))
 
 
 def run_tasks(

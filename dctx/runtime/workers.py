@@ -1,10 +1,10 @@
-"""Waiting for workers, and checking that they agree with the driver."""
+"""Waiting for a cluster's workers and its scheduler, and asking them about themselves."""
 
 import asyncio
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -33,15 +33,38 @@ class WorkerLostError(ClusterError):
     """A task cannot go on, since its worker has gone."""
 
 
+def despite_restarts(cluster: Cluster, ask: Callable[[], Item]) -> Item:
+    """Ask the scheduler something. If it has gone, ask again for as long as Dask tries to reconnect."""
+    deadline = time.monotonic() + seconds_from("DCTX_WORKER_TIMEOUT", "300s")
+    while cluster.status in ("running", "connecting") and time.monotonic() < deadline:
+        with suppress(OSError):
+            if cluster.status == "running":
+                return ask()
+        time.sleep(SECONDS_BETWEEN_LOOKS)
+    raise ClusterError(
+        "The scheduler has gone. Finished work is kept: run the same command again once it is back."
+    )
+
+
+def threads_of(cluster: Cluster) -> dict[str, int]:
+    """Give each worker's number of threads, by its address."""
+    return dict(despite_restarts(cluster, cluster.nthreads))
+
+
+def facts_of_workers(cluster: Cluster) -> dict[str, dict[str, Any]]:
+    """Give what the scheduler knows of each worker, by its address."""
+    return dict(despite_restarts(cluster, lambda: cluster.scheduler_info(n_workers=-1))["workers"])
+
+
 def await_workers(cluster: Cluster, wanted: int = 1) -> None:
     """Wait for `wanted` workers. When time is up, go on with those there are, or fail if there are none."""
-    if len(cluster.nthreads()) >= wanted:
+    if len(threads_of(cluster)) >= wanted:
         return
     limit = seconds_from("DCTX_WORKER_TIMEOUT", "300s")
     demand = cluster.submit(int, pure=False)  # an adaptive cluster grows only for a task
     started = next_line = time.monotonic()
     try:
-        while (present := len(cluster.nthreads())) < wanted and (now := time.monotonic()) < started + limit:
+        while (present := len(threads_of(cluster))) < wanted and (now := time.monotonic()) < started + limit:
             if now >= next_line:
                 log.info(
                     "Waiting up to %.0f s: %s.", started + limit - now, _pending(cluster, present, wanted)
@@ -61,7 +84,7 @@ def await_workers(cluster: Cluster, wanted: int = 1) -> None:
 
 def check_memory(cluster: Cluster, needed: int, work: str, *advice: Remedy) -> None:
     """Refuse `work`, before it starts, if any worker's memory limit is below the bytes that it needs."""
-    workers = cluster.scheduler_info(n_workers=-1)["workers"].values()
+    workers = facts_of_workers(cluster).values()
     limit = min((facts["memory_limit"] for facts in workers if facts["memory_limit"]), default=needed)
     if limit < needed:
         enough = Option("memory", f"{math.ceil(needed / 1e9)}GB")
@@ -70,14 +93,6 @@ def check_memory(cluster: Cluster, needed: int, work: str, *advice: Remedy) -> N
             Remedy("Give them more, as with {}.", enough),
             *advice,
         )
-
-
-def threads_on_a_host(cluster: Cluster) -> int:
-    """The fewest worker threads that any one machine or Pod has, so that a lone task may use them all."""
-    threads = Counter[str]()
-    for address, own in cluster.nthreads().items():
-        threads[address.rpartition(":")[0]] += own
-    return min(threads.values(), default=1)
 
 
 def await_resuming(cluster: Cluster, needed: Collection[str] = ()) -> None:
@@ -100,7 +115,7 @@ def next_from(inbox: SimpleQueue[Item], cluster: Cluster, needed: Collection[str
         try:
             return inbox.get(timeout=SECONDS_BETWEEN_LOOKS if needed else QUIET_SECONDS)
         except Empty:
-            if gone := set(needed) - cluster.nthreads().keys():
+            if gone := set(needed) - threads_of(cluster).keys():
                 raise WorkerLostError(f"The worker {min(gone)} has gone.") from None
             await_workers(cluster)
             await_resuming(cluster, needed)
@@ -108,23 +123,11 @@ def next_from(inbox: SimpleQueue[Item], cluster: Cluster, needed: Collection[str
 
 def ask_workers(cluster: Cluster, function: Callable[..., Any], *arguments: Any) -> dict[str, Any]:
     """Call `function` on each worker that is still there, and give its result or error by address."""
-    answers = cluster.run(_in_thread, function, *arguments, on_error="return")
-    present = cluster.nthreads()
+    answers = despite_restarts(
+        cluster, lambda: cluster.run(_in_thread, function, *arguments, on_error="return")
+    )
+    present = threads_of(cluster)
     return {address: answer for address, answer in sorted(answers.items()) if address in present}
-
-
-def check_same(
-    cluster: Cluster, what: str, remedy: str, function: Callable[..., Any], *arguments: Any
-) -> None:
-    """Refuse workers on which `function`, which describes `what`, fails or answers otherwise than here."""
-    own = function(*arguments)
-    for address, answer in ask_workers(cluster, function, *arguments).items():
-        if isinstance(answer, Exception):
-            raise DctxError(f"The worker {address} lacks {what} ({str(answer).rstrip('.')}). {remedy}")
-        if answer != own:
-            raise DctxError(
-                f"For {what}, the worker {address} has {answer}, but this process {own}. {remedy}"
-            )
 
 
 async def _in_thread(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -137,7 +140,7 @@ async def _in_thread(function: Callable[..., Any], *arguments: Any) -> Any:
 
 def _stuck_worker(cluster: Cluster, needed: Collection[str]) -> dict[str, Any] | None:
     """Find a worker that is paused with no task to finish, while other work waits for it."""
-    workers = cluster.scheduler_info(n_workers=-1)["workers"]
+    workers = facts_of_workers(cluster)
     paused = {address: facts for address, facts in workers.items() if facts["status"] == "paused"}
     for address, facts in paused.items():
         tasks = facts["metrics"]["task_counts"]

@@ -153,7 +153,7 @@ def _commonest_n_grams(
             shuffle = Shuffle.of_counts(scratch, len(parts), bounds)
             tasks = [(n_grams, part, shuffle, source) for source, part in enumerate(parts)]
             run_tasks(cluster, "Counting n-grams", _scatter, tasks, then=check)
-            partitions = [(each, top) for each in shuffle.partitions(cluster, scratch / "regrouped")]
+            partitions = [(each, top) for each in shuffle.partitions(cluster)]
             tables = run_tasks(cluster, "Summing n-grams", _leading_in, partitions, then=check)
         finally:
             scratch.remove()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from dctx.errors import log
+from dctx.runtime.progress import log_step
 from dctx.runtime.workers import Cluster
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.snapshot import Snapshot
@@ -62,7 +63,7 @@ def brought_up_to_date(cluster: Cluster, snapshot: Snapshot, stage: Stage) -> Sn
             scaffolded = brought_up_to_date(cluster, scaffolded, scaffold)
             started = time.monotonic()
         out = stage.build(cluster, scaffolded, out)
-        log.info("Done: %s, in %.1f s", stage.name, time.monotonic() - started)
+        log_step("Done: %s, in %.1f s", stage.name, time.monotonic() - started)
     stage.report(out)
     return snapshot.with_artifact(stage.name, out)
 

@@ -12,7 +12,7 @@ READER = {"AWS_ACCESS_KEY_ID": "made-up-reader", "AWS_SECRET_ACCESS_KEY": SECRET
 
 
 class S3Server:
-    def __init__(self, folder):
+    def __init__(self, folder, host="http://127.0.0.1"):
         try:
             import s3fs
         except ImportError:
@@ -23,7 +23,7 @@ class S3Server:
             for part in ("master", "volume", "filer", "s3")
             for kind in ("", ".grpc")
         }
-        endpoint = f"http://127.0.0.1:{self._ports['s3.port']}"
+        endpoint = f"{host}:{self._ports['s3.port']}"
         self.environment = {
             "AWS_ACCESS_KEY_ID": KEY,
             "AWS_SECRET_ACCESS_KEY": SECRET,
@@ -46,6 +46,10 @@ class S3Server:
         (folder / "keys.json").write_text(json.dumps({"identities": identities}))
 
     def start(self):
+        self.launch()
+        self.process.until(self._takes_writes)
+
+    def launch(self, prefix=(), more_options=None):
         options = {
             "dir": self._folder,
             "ip": "127.0.0.1",
@@ -59,10 +63,10 @@ class S3Server:
             "s3.port.iceberg": 0,
             "s3.config": "keys.json",
             **self._ports,
+            **(more_options or {}),
         }
         command = [program("weed"), "server", *(f"-{name}={value}" for name, value in options.items())]
-        self.process = Process(self._folder, command)
-        self.process.until(self._takes_writes)
+        self.process = Process(self._folder, [*prefix, *command])
 
     def stop(self):
         self.process.stop(signal.SIGKILL)

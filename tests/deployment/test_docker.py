@@ -28,7 +28,9 @@ def test_the_compose_file_is_valid_and_keeps_to_this_machine(tmp_path):
     assert published == {("127.0.0.1", 8333)}
     worker = services["worker"]
     assert int(worker["deploy"]["resources"]["limits"]["memory"]) == parse_bytes(worker["command"][-1])
-    assert {name: int(worker["environment"][name]) for name in WORKER_ENVIRONMENT} == WORKER_ENVIRONMENT
+    assert {name: str(value) for name, value in WORKER_ENVIRONMENT.items()}.items() <= worker[
+        "environment"
+    ].items()
     assert as_environment(WORKER_CONFIG).items() <= worker["environment"].items()
     for service, role in {"scheduler": "scheduler", "worker": "worker", "dctx": "client"}.items():
         assert as_environment(tls_config("/keys", role)).items() <= services[service]["environment"].items()

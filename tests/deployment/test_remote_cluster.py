@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -12,6 +12,7 @@ import dctx
 from dctx.demo.tour import CORPUS, GOLD, ITEMS
 from dctx.errors import DctxError
 from dctx.io.folder import Folder
+from dctx.preflight import check_for_building
 from dctx.runtime.tasks import run_tasks
 from tests.deployment.processes import Process, eventually, free_port
 from tests.deployment.reference import assert_same_model, build_options
@@ -161,3 +162,17 @@ def test_tasks_do_not_wait_for_ever_once_all_workers_are_gone(remote, monkeypatc
     monkeypatch.setattr("dctx.runtime.workers.QUIET_SECONDS", 0.1)
     with pytest.raises(DctxError, match="0 of 1 workers"):
         run_tasks(remote.client.dask, "nothing", int, [()])
+
+
+@pytest.mark.parametrize("is_fit", [True, False])
+def test_a_worker_that_joins_later_is_checked_before_it_works(remote, tmp_path, is_fit):
+    code = tmp_path / "other" / "dctx"
+    shutil.copytree(Path(dctx.__file__).parent, code, ignore=shutil.ignore_patterns("__pycache__"))
+    if not is_fit:
+        (code / "added.py").write_text("# A later commit of the same version.\n")
+    with remote.worker():
+        check_for_building(remote.client.dask, Folder.at(tmp_path / "work"))
+    refusal = pytest.raises(DctxError, match=r"has dctx \S+ \(code \w+\), but this process has dctx")
+    with remote.worker(PYTHONPATH=code.parent), nullcontext() if is_fit else refusal:
+        run_tasks(remote.client.dask, "marking", Path.touch, [(tmp_path / "marked",)])
+    assert (tmp_path / "marked").exists() == is_fit

@@ -1,7 +1,5 @@
 """The network and its descent, against loops and finite differences."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,9 +7,13 @@ from hypothesis import strategies as st
 from scipy.special import log_softmax
 
 from dctx.models.encoder import descent
-from dctx.models.encoder.descent import LANES, Moments, step
+from dctx.models.encoder.descent import Descent
 from dctx.models.encoder.features import FEATURE_TYPE, LINKS, RELATIONS, TOPIC, InputVocabulary
+from dctx.models.encoder.gradients import gradients_of
 from dctx.models.encoder.network import Network
+from dctx.models.encoder.products import rounded_product
+from dctx.models.encoder.replicas import Replica
+from tests.support import in_bfloat16
 
 VOCABULARY, ENTRIES, WIDTH = InputVocabulary(np.arange(90), np.arange(3)), 70, 8
 
@@ -57,15 +59,15 @@ def test_contexts_and_loss_equal_the_loops(seed):
         network.encode(features), [naive_context(network, use) for use in features], atol=1e-4
     )
     np.testing.assert_allclose(network.encode(features[:1]), [naive_context(network, features[0])], atol=1e-4)
-    assert network.gradients(features, entries).loss == pytest.approx(
+    assert gradients_of(network, features, entries).loss == pytest.approx(
         naive_loss(network, features, entries), 1e-4
     )
 
 
-@pytest.mark.parametrize("part", ["gates", "inner", "outer"])
+@pytest.mark.parametrize("part", ["inner", "outer"])
 def test_dense_gradients_are_the_slopes_of_the_loss(part):
     network, *batch = problem(1)
-    gradient = getattr(network.gradients(*batch), part)
+    gradient = getattr(gradients_of(network, *batch), part)
     direction = np.random.default_rng(0).normal(size=gradient.shape)
     assert (gradient * direction).sum() == pytest.approx(slope(network, part, direction, *batch), 1e-3)
 
@@ -74,21 +76,53 @@ def test_dense_gradients_are_the_slopes_of_the_loss(part):
 def test_rows_move_down_the_slope(part, rate):
     """With such large sums of squares, Adagrad is plain descent at a hundredth of its rate."""
     network, *batch = problem(2)
-    moved, moments = Network(*map(np.copy, network)), Moments.fresh(network)
-    getattr(moments, part)[:] = 1e4
-    step(moved, moments, [batch], 1.0, map)
+    replica = Replica.of(network)
+    replica.squares[:], moved = 1e4, replica.network
+    Descent(moved, replica.squares).step([batch], 1.0)
     direction = np.random.default_rng(0).normal(size=getattr(network, part).shape)
     change = (getattr(network, part) - getattr(moved, part)) * 100 / rate
     assert (change * direction).sum() == pytest.approx(slope(network, part, direction, *batch), 1e-2)
 
 
-def test_the_loss_falls_and_threads_change_nothing():
-    def trained(parallel_map):
-        network = problem(3)[0]
-        moments, batches = Moments.fresh(network), [problem(seed, 20)[1:] for seed in range(LANES)]
-        return network, [step(network, moments, batches, 1.0, parallel_map) for _ in range(60)]
+def test_each_gate_moves_against_its_slope():
+    """Adam's first step has one length for all weights, so only its direction shows."""
+    network, *batch = problem(4)
+    replica = Replica.of(network)
+    replica.squares[:] = 1e8  # which holds the rows still
+    Descent(replica.network, replica.squares).step([batch], 1.0)
+    directions = np.eye(network.gates.size).reshape(-1, *network.gates.shape)
+    slopes = np.array([slope(network, "gates", each, *batch) for each in directions])
+    moves, is_steep = (replica.network.gates - network.gates).ravel(), abs(slopes) > 1e-3
+    assert is_steep.sum() > 100
+    assert (np.sign(moves) == -np.sign(slopes))[is_steep].all()
 
-    with ThreadPoolExecutor(3) as pool:
-        (alone, losses), (together, _) = trained(map), trained(pool.map)
+
+def test_the_loss_falls():
+    replica, batches = Replica.of(problem(3)[0]), [problem(seed, 20)[1:] for seed in range(4)]
+    learner = Descent(replica.network, replica.squares)
+    losses = [learner.step(batches, 1.0) for _ in range(60)]
     assert losses[-1] < losses[0] / 2
-    assert all(map(np.array_equal, alone, together))
+
+
+@given(st.tuples(*[st.sampled_from([64, 128, 192])] * 3), st.sampled_from("CF"), st.sampled_from("CF"))
+def test_a_rounded_product_is_that_of_the_rounded_matrices(sizes, left_order, right_order):
+    rng = np.random.default_rng(sizes)
+    left, right = rng.standard_normal(sizes[:2], np.float32), rng.standard_normal(sizes[1:], np.float32)
+    found = rounded_product(np.asarray(left, order=left_order), np.asarray(right, order=right_order))
+    np.testing.assert_allclose(found, in_bfloat16(left) @ in_bfloat16(right), atol=1e-4)
+
+
+def test_unrelated_changes_are_added_and_equal_ones_averaged():
+    start = Replica.of(problem(5)[0])
+    one, other = start.copy(), start.copy()
+    one.weights[0, :4] += 0.5
+    other.weights[0, 4:] -= 0.25
+    for replica in one, other:
+        replica.weights[1] += np.linspace(-1, 1, WIDTH)
+        replica.squares[1] += 3
+    merged = start.merged([replica.change_from(start) for replica in (one, other)])
+    moves = merged.weights - start.weights
+    np.testing.assert_allclose(moves[0], [0.5] * 4 + [-0.25] * 4, atol=1e-6)
+    np.testing.assert_allclose(moves[1], np.linspace(-1, 1, WIDTH), atol=1 / 254)
+    assert not moves[2:].any()
+    assert (merged.squares - start.squares)[:3] == pytest.approx([0, 6, 0])

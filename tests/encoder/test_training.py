@@ -7,18 +7,24 @@ import numpy as np
 import pytest
 
 import dctx
+from dctx.counts.batches import batches_of
 from dctx.counts.tally import stable_hashes
-from dctx.index.shard_text import whole_shards
 from dctx.lexicon.contexts import text_of_queries
 from dctx.linguistics.languages import ENGLISH
-from dctx.models.encoder import stage, training
-from dctx.models.encoder.examples import Sampler, some_shards, uses_in
+from dctx.models.encoder import examples, plan
+from dctx.models.encoder.examples import Sampler, some_batches, uses_in
 from dctx.models.encoder.features import EDGE, FORMS, LINKS, TOPIC, UNKNOWN, FeatureReader
+from dctx.models.encoder.plan import TrainingPlan
 from dctx.models.encoder.store import load_vocabulary, trained_network
-from dctx.models.encoder.training import TrainingPlan
 from dctx.models.settings import EncoderSettings
 from dctx.query.parsed import parse_each
+from dctx.runtime import progress
 from tests.lexicon.conftest import SETTINGS, corpus
+
+
+def in_replicas(patch):
+    patch.setattr(plan, "EXAMPLES_FOR_A_REPLICA", 100)
+    patch.setattr(plan, "FEWEST_ROUNDS", 4)
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +33,7 @@ def snapshot(cluster, tmp_path_factory):
     (folder / "corpus.conllu").write_text(corpus(), encoding="utf-8")
     settings = {**SETTINGS, "counts.parts_of_speech": "verb", "counts.min_word_count": 1}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(training, "USES_IN_A_PARTITION", 400)
+        in_replicas(patch)
         return (
             dctx.Client(cluster).build(folder / "corpus.conllu", folder / "work", settings=settings).snapshot
         )
@@ -45,8 +51,8 @@ def features_of(snapshot, sentences):
 
 
 def test_a_query_gives_the_features_that_training_drew(snapshot):
-    draw = Sampler(snapshot, snapshot["encoder"], np.ones_like, seed=0, partitions=1)
-    drawn, _ = uses_in(table for shard in whole_shards(snapshot) for table in draw(shard))
+    draw = Sampler(snapshot, snapshot["encoder"], np.ones_like, seed=0, starts=(0,))
+    drawn, _ = uses_in(table for batch in batches_of(snapshot) for table in draw(batch))
     asked = features_of(snapshot, [marked(sentence, 3) for sentence in corpus().strip().split("\n\n")])
     assert Counter(map(bytes, drawn)) == Counter(map(bytes, asked))
 
@@ -72,42 +78,48 @@ def test_the_features_are_the_words_around_the_target_and_never_itself(snapshot)
 @pytest.mark.parametrize("uses", [1e5, 1e7, 1e9])
 def test_the_rounds_add_up_to_the_budget_or_the_passes(uses):
     counts, settings = np.ceil(uses / 10 / np.arange(1, 10_000)), EncoderSettings(examples=5_000_000)
-    plan = TrainingPlan.of(settings, counts, 1)
-    seen = counts @ (plan.drawn(counts) * plan.taken(counts)) * plan.rounds / plan.partitions
-    assert plan.taken(counts).max() <= 1
-    assert seen == pytest.approx(
-        min(settings.examples, settings.passes * counts @ training.subsampling(counts))
+    planned = TrainingPlan.of(settings, counts, 1)
+    assert counts @ planned.showings(counts) == pytest.approx(
+        min(settings.examples, settings.passes * counts @ plan.subsampling(counts))
     )
+    partitions = [each for number in range(planned.rounds) for each in planned.partitions_of(number)]
+    assert partitions == list(range(len(planned.starts)))
+    assert (np.diff(planned.starts, append=1) > 0).all()
 
 
-def test_shards_beyond_the_budget_stay_unread(snapshot):
-    shards, share = some_shards(snapshot, 1_000)
-    assert (
-        1_000
-        <= sum(shard.tokens for shard in shards)
-        == round(share * snapshot["corpus"].statistics["tokens"])
-    )
+def test_each_partition_gets_its_share_of_the_copies(snapshot):
+    def drawn(times, starts):
+        draw = Sampler(snapshot, snapshot["encoder"], lambda counts: np.full(len(counts), times), 0, starts)
+        return np.bincount(np.concatenate([draw(batch)[0]["key"] for batch in batches_of(snapshot)]))
+
+    [uses] = drawn(1, (0,))
+    assert drawn(2.5, (0, 0.2)) == pytest.approx([0.5 * uses, 2 * uses], rel=0.1)
+
+
+def test_batches_beyond_the_budget_stay_unread(snapshot, monkeypatch):
+    monkeypatch.setattr(examples, "TOKENS_IN_A_BATCH", 1)
+    batches, share = some_batches(snapshot, 1_000)
+    tokens = sum(batch.tokens for batch in batches)
+    assert 1_000 <= tokens == round(share * snapshot["corpus"].statistics["tokens"])
     assert share < 0.5
 
 
 def test_an_interrupted_training_goes_on_to_the_same_network(snapshot, cluster, tmp_path, monkeypatch):
-    workspace, client, rounds = shutil.copytree(snapshot.root.url, tmp_path / "w"), dctx.Client(cluster), []
+    workspace, client = shutil.copytree(snapshot.root.url, tmp_path / "w"), dctx.Client(cluster)
     for kind in "encoder", "tables":
         shutil.rmtree(workspace / kind)
 
-    def threads(_):
-        rounds.append(len(rounds))
-        if len(rounds) == 4:
+    def interrupt(label, share):
+        if label == "Training the encoder" and share > 0.5:
             raise KeyboardInterrupt
-        return 1
 
-    monkeypatch.setattr(training, "USES_IN_A_PARTITION", 400)
-    monkeypatch.setattr(stage, "threads_on_a_host", threads)
-    with pytest.raises(KeyboardInterrupt):
-        client.build(None, workspace)
-    assert [path.name for path in workspace.glob("encoder/*/scratch/after-*")] == ["after-3"]
+    in_replicas(monkeypatch)
+    with monkeypatch.context() as patch:
+        patch.setattr(progress, "watchers", [interrupt])
+        with pytest.raises(KeyboardInterrupt):
+            client.build(None, workspace)
+    assert 5 < len(list(workspace.glob("encoder/*/scratch/changes/*.parquet"))) <= 9
     resumed = client.build(None, workspace, settings={"counts.batch_tokens": 10**6}).snapshot
-    assert len(rounds) == 1 + 8
     assert all(map(np.array_equal, trained_network(resumed), trained_network(snapshot)))
 
     reseeded = client.build(None, workspace, settings={"models.encoder.seed": 1}).snapshot

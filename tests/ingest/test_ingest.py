@@ -155,7 +155,8 @@ def test_unknown_labels_are_shown(run, tmp_path):
 
 
 @pytest.mark.parametrize("shard_bytes", [400, 2_500, 10**6])
-def test_only_the_first_of_identical_documents_is_kept(run, tmp_path, shard_bytes):
+def test_only_the_first_of_identical_documents_is_kept(run, tmp_path, shard_bytes, monkeypatch):
+    monkeypatch.setattr("dctx.ingest.shards.duplicates.DOCUMENTS_IN_A_PARTITION", 5)
     a, b, c, d = sorted(CORPUS, key=len)[-4:]
     for name, corpus in {"1": [a, b, a, a[:-1], c, b], "2": [c, d, a + a], "3": [c, d, a + a]}.items():
         save(tmp_path, f"in/{name}.conllu", conllu(corpus))

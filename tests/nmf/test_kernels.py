@@ -10,6 +10,7 @@ from dctx.nmf.kernels.tiles import Tiles
 from dctx.nmf.updates.factor import Factor
 from dctx.runtime.arrays import zeros
 from tests.nmf.problems import skewed
+from tests.support import in_bfloat16
 
 sides = st.sampled_from([1, 3, 127, 128, 129, 240, 530])
 
@@ -32,6 +33,26 @@ def test_the_numerator_equals_the_naive_one(rows, columns, rank, density, weight
     random = np.random.default_rng(rows * columns)
     matrix = random.gamma(2, size=(rows, columns)) * (random.random((rows, columns)) < density)
     assert_naive_numerator(matrix, rank, weight)
+
+
+@pytest.mark.parametrize("rank", [120, 200, 600])
+@pytest.mark.parametrize("has_bfloat16", [False, True])
+def test_a_large_rank_is_rounded_only_where_the_processor_has_bfloat16(rank, has_bfloat16, monkeypatch):
+    """Without the instruction, the same arithmetic is done in several."""
+    monkeypatch.setattr(arithmetic, "has_bfloat16", lambda: has_bfloat16)
+    random = np.random.default_rng(rank)
+    matrix = random.gamma(2, size=(150, 301)) * (random.random((150, 301)) < 0.2)
+    if not has_bfloat16:
+        assert_naive_numerator(matrix, rank, 0.3)
+        return
+    own, other = (Factor.random((side,), range(matrix.shape[side]), rank, 0.5) for side in (0, 1))
+    arithmetic.add_numerator(
+        Tiles.of(csr_array(matrix)), own.values, other.values, found := own.zero_numerator()
+    )
+    ratios = in_bfloat16(matrix / (in_bfloat16(own.values) @ in_bfloat16(other.values).T))
+    errors = abs(found - ratios @ in_bfloat16(other.values))[:, :rank] / found[:, :rank]
+    assert np.median(errors) < 1e-6
+    assert errors.max() < 2e-3  # a ratio on the very edge may be rounded the other way
 
 
 def test_crowded_tiles_go_dense_and_the_rest_stay_sparse():

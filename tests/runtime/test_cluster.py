@@ -14,7 +14,7 @@ from distributed import Client, LocalCluster, Security, rpc
 import dctx
 from dctx.nmf.cluster.pinning import PinnedCall
 from dctx.runtime import workers
-from dctx.runtime.preload import private_memory
+from dctx.runtime.preload import private_memory, release_free_memory
 from dctx.runtime.tasks import TaskLoop
 from dctx.runtime.workers import check_memory
 from tests.corpora import write_corpus
@@ -26,6 +26,7 @@ MEMORY = 10**9
 def fill(dask_worker, share=0.85):
     """Take memory that Dask cannot spill, as a parser does."""
     dask_worker.ballast = None
+    release_free_memory()
     dask_worker.ballast = np.ones(int(share * MEMORY) - private_memory(), np.uint8)
 
 

@@ -30,7 +30,7 @@ def shuffled(cluster, folder, sources):
     shuffle = Shuffle.of_counts(folder / "first", sources, range(0, 10 * sources + 1, 10))
     for source, own in enumerate(keys):
         shuffle.write(source, counted(own.copy()))
-    return keys, [partition.total() for partition in shuffle.partitions(cluster, folder)]
+    return keys, [partition.total() for partition in shuffle.partitions(cluster)]
 
 
 @pytest.mark.parametrize("sources", [1, 3, 7, 11])
@@ -42,6 +42,24 @@ def test_each_partition_gets_its_own_keys_however_many_rounds_it_takes(
     assert list(map(as_counter, totals)) == [Counter(keys[keys // 10 == p].tolist()) for p in range(sources)]
 
 
+@pytest.mark.parametrize("keeps", [False, True])
+def test_regrouped_sources_are_deleted_unless_they_are_wanted_and_count_as_written(
+    tmp_path, monkeypatch, keeps
+):
+    monkeypatch.setattr(module, "MOST_OPENS", 3)
+    shuffle = Shuffle.of_counts(Folder.at(tmp_path / "first"), 11, range(12))
+    for source in range(11):
+        assert not shuffle.has(source)
+        shuffle.write(source, counted(np.arange(11)))
+    for _ in range(2):
+        partitions = shuffle.partitions(None, Folder.at(tmp_path / "scratch") if keeps else None)
+        assert [as_counter(each.total()) for each in partitions] == [{key: 11} for key in range(11)]
+        assert len(list(tmp_path.glob("first/*.parquet"))) == 11 * keeps
+        assert all(map(shuffle.has, range(11)))
+    partitions[0].shuffle.folder.remove()
+    assert shuffle.has(0) == keeps
+
+
 def test_no_file_is_opened_more_often_as_the_corpus_grows(tmp_path, monkeypatch):
     opens, read = Counter(), Folder.read_table
 
@@ -50,9 +68,6 @@ def test_no_file_is_opened_more_often_as_the_corpus_grows(tmp_path, monkeypatch)
         return read(folder, name, *arguments, **options)
 
     monkeypatch.setattr(Folder, "read_table", counting)
-    monkeypatch.setattr(
-        module, "run_tasks", lambda _, label, task, arguments: [task(*each) for each in arguments]
-    )
     shuffled(None, Folder.at(tmp_path), 144)
     assert max(opens.values()) <= module.MOST_OPENS
     assert opens.total() <= 144 * 25 < 144**2 / 5

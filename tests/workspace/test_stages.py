@@ -32,7 +32,7 @@ def test_settings_reach_readers_only_once_their_stage_has_run(cluster, workspace
 
 
 def test_a_finished_build_keeps_no_scaffold(workspace):
-    assert not (workspace / "tally").exists()
+    assert not list(workspace.glob("*tally"))
 
 
 class Noted(dctx.Stage):

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from itertools import repeat
 
 import numpy as np
-import pyarrow as pa
+
+from dctx.runtime.arrays import as_binary, from_binary
 
 MAX_ENTRIES = 100_000
 
@@ -23,14 +24,9 @@ class Memo:
 
     def places(self, types: np.ndarray) -> np.ndarray:
         """Give the position in `results` of each row's result. The positions hold until the next call."""
-        types = np.ascontiguousarray(types)
-        row_type = pa.binary(types.shape[1] * types.itemsize)
-        distinct = pa.Array.from_buffers(
-            row_type, len(types), [None, pa.py_buffer(types)]
-        ).dictionary_encode()
-        keys = np.frombuffer(
-            distinct.dictionary.buffers()[1], f"V{row_type.byte_width}", len(distinct.dictionary)
-        ).tolist()
+        distinct = as_binary(types).dictionary_encode()
+        rows = from_binary(distinct.dictionary, np.uint8)
+        keys = rows.view(f"V{rows.shape[1]}").ravel().tolist()
         if len(self._places) > MAX_ENTRIES:
             self._places.clear()
         places = np.fromiter(map(self._places.get, keys, repeat(-1)), np.int64, len(keys))

@@ -15,8 +15,8 @@ from dctx.ingest.shards.older import find_older_shards, older_shards_at
 from dctx.ingest.sources import Finding, Source, examine
 from dctx.io.batches import batches
 from dctx.io.folder import Folder
+from dctx.runtime.admission import require_same
 from dctx.runtime.tasks import run_tasks
-from dctx.runtime.workers import check_same
 from dctx.workspace.artifact import MANIFEST, Artifact, fingerprint
 
 DIGESTS = "digests.json"
@@ -67,7 +67,7 @@ def examine_on(
     )
     if runs:
         remedy = "Put the corpus on a disk that all share, or in a bucket."
-        check_same(cluster, "the corpus", remedy, _size_seen, new[0])
+        require_same(cluster, "the corpus", remedy, _size_seen, new[0])
     arguments, sizes = [(run, settings) for run in runs], [len(run) for run in runs]
     results = run_tasks(cluster, "Examining files", _examine_and_digest, arguments, unit="files", sizes=sizes)
     for run, result in zip(runs, results, strict=True):

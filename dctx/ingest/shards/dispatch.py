@@ -22,7 +22,9 @@ _SKIPPED_SCHEMA = pa.schema([("file", pa.int32()), ("line", pa.int64()), ("cause
 def build_bundles(cluster: Client, bundles: Sequence[Bundle]) -> None:
     """Write and commit each bundle's artifact."""
     loop, topic = TaskLoop(cluster, "Ingesting"), f"dctx-ingest-{uuid.uuid4().hex}"
-    with progress("Ingesting", sum(bundle.size for bundle in bundles) / 1e6, "MB") as advance:
+    with progress(
+        "Ingesting", sum(bundle.size for bundle in bundles) / 1e6, "MB", fills_stage=True
+    ) as advance:
         running = {
             each.artifact.path: _BundleInProgress(each, loop, lambda size: advance(size / 1e6))
             for each in bundles

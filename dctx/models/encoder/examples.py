@@ -10,15 +10,15 @@ from dctx.counts.batches import Batch, batches_of
 from dctx.counts.store import modelled_parts
 from dctx.lexicon.entries import locate_entries
 from dctx.lexicon.store import LEXICON, load_lexicon
-from dctx.models.encoder.features import FEATURE_TYPE, RELATIONS, FeatureReader, InputVocabulary
+from dctx.models.encoder.features import FEATURE_TYPE, FeatureReader, InputVocabulary
 from dctx.models.encoder.store import first_entries, read_vocabulary
+from dctx.runtime.arrays import as_binary, from_binary, ranges
 from dctx.workspace.artifact import Artifact
 from dctx.workspace.cache import kept
 from dctx.workspace.snapshot import Snapshot
 
 TOKENS_IN_A_BATCH = 1_000_000
 """This is no setting, since it changes which uses are drawn."""
-_ROW = pa.binary(RELATIONS.stop * np.dtype(FEATURE_TYPE).itemsize)
 
 
 @dataclass(frozen=True)
@@ -27,42 +27,47 @@ class Sampler:
 
     snapshot: Snapshot
     encoder: Artifact
-    probabilities: Callable[[np.ndarray], np.ndarray]
-    """A function from the entries' counts to the probability that a use of each is drawn."""
+    times: Callable[[np.ndarray], np.ndarray]
+    """A function from the entries' counts to how often a use of each is drawn, on average."""
     seed: int
-    partitions: int
+    starts: tuple[float, ...]
+    """The share of the sample that comes before each partition."""
     by_entry: bool = False
-    """Whether an entry's uses meet in one partition. Otherwise each goes to any."""
+    """Whether an entry's uses meet in one partition. Otherwise a use's copies are spread over them."""
 
     def __call__(self, batch: Batch) -> list[pa.Table]:
         rng = np.random.default_rng([self.seed, batch.sentences_before])
-        probabilities, vocabulary = (
-            self.probabilities(entry_counts(self.snapshot)),
+        features, entry, times = self._drawn(batch, rng)
+        use = np.repeat(np.arange(len(times)), times)
+        if self.by_entry:
+            key = entry[use] % len(self.starts)
+        else:
+            copy = ranges(np.zeros_like(times), times)
+            key = np.searchsorted(self.starts, (copy + rng.random(len(use))) / times[use], "right") - 1
+        order = np.argsort(key := key.astype(np.uint16), kind="stable")
+        rows = as_binary(features.take(use[order], axis=0))
+        return [pa.table({"key": key[order], "entry": entry[use[order]], "features": rows})]
+
+    def _drawn(self, batch: Batch, rng: np.random.Generator) -> list[np.ndarray]:
+        """Give the features and the entry of each use that is drawn, and how many times it is."""
+        expected, vocabulary = (
+            self.times(entry_counts(self.snapshot)),
             _vocabulary(self.snapshot, self.encoder),
         )
         parts = modelled_parts(self.snapshot["raw_counts"])
-        first = dict(zip(parts, first_entries(self.snapshot), strict=False))
-        features, entries, reader = [], [], None
+        first, found, reader = dict(zip(parts, first_entries(self.snapshot), strict=False)), [], None
         for pos, text, slots, entry, _ in locate_entries(self.snapshot, self.snapshot[LEXICON], batch):
             own = first[pos] + entry[slots.owner]
-            drawn = rng.random(len(own)) < probabilities[own]
-            reader = reader or FeatureReader(vocabulary, text)
-            features.append(reader.features(slots.take(drawn), pos))
-            entries.append(own[drawn].astype(np.int32))
-        entry = np.concatenate(entries)
-        key = entry % self.partitions if self.by_entry else rng.integers(self.partitions, size=len(entry))
-        key = key.astype(np.uint16)
-        order = np.argsort(key, kind="stable")
-        rows = pa.Array.from_buffers(_ROW, len(order), [None, pa.py_buffer(np.vstack(features)[order])])
-        return [pa.table({"key": key[order], "entry": entry[order], "features": rows})]
+            times = (expected[own] + rng.random(len(own))).astype(np.int64)
+            drawn, reader = times > 0, reader or FeatureReader(vocabulary, text)
+            found.append((reader.features(slots.take(drawn), pos), own[drawn].astype(np.int32), times[drawn]))
+        return list(map(np.concatenate, zip(*found, strict=True)))
 
 
 def uses_in(pieces: Iterable[pa.Table]) -> tuple[np.ndarray, np.ndarray]:
     """Return the features and the entries in a partition."""
     table = pa.concat_tables(pieces)
-    rows = table["features"].combine_chunks()
-    features = np.frombuffer(rows.buffers()[1] or b"", FEATURE_TYPE)[: len(rows) * RELATIONS.stop]
-    return features.reshape(-1, RELATIONS.stop), table["entry"].to_numpy()
+    return from_binary(table["features"], FEATURE_TYPE), table["entry"].to_numpy()
 
 
 def some_batches(snapshot: Snapshot, tokens: int) -> tuple[list[Batch], float]:

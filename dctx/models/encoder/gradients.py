@@ -19,7 +19,6 @@ class Gradients(NamedTuple):
     inputs: Inputs
     sums: np.ndarray
     """(2 uses, width). Those of the words and gates follow from them, as they are applied."""
-    masked_entries: np.ndarray
     entries: np.ndarray
     """(uses, width)"""
     inner: np.ndarray
@@ -39,11 +38,11 @@ def gradients_of(network: Network, features: np.ndarray, masked_entries: np.ndar
     of_contexts = product(errors, entries)
     of_hidden = product(of_contexts, network.outer.T)
     _silence(of_hidden, hidden)
-    of_sums = product(of_hidden, network.inner.T).reshape(len(features), 2, -1)
-    of_sums += of_contexts[:, None]
-    of_sums = of_sums.reshape(2 * len(features), -1)
+    of_sums = product(of_hidden, network.inner.T).reshape(2 * len(features), -1)
+    of_sums[0::2] += of_contexts
+    of_sums[1::2] += of_contexts
     of_layers = product(sums.T, of_hidden), product(hidden.T, of_contexts)
-    return Gradients(loss, inputs, of_sums, masked_entries, product(errors.T, contexts), *of_layers)
+    return Gradients(loss, inputs, of_sums, product(errors.T, contexts), *of_layers)
 
 
 @kernel

@@ -57,6 +57,11 @@ class Network(NamedTuple):
             normal(0.5 * hidden**-0.5, hidden, width),
         )
 
+    @property
+    def dense(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The weights that nearly every use has a part in."""
+        return self.gates, self.inner, self.outer
+
     def encode(self, features: np.ndarray) -> np.ndarray:
         """Return each use's context vector."""
         if len(features) == 1:

@@ -1,4 +1,4 @@
-"""The plan of training: how wide the network is, and which uses it is shown in each round."""
+"""The plan of training: how wide the network is, and which uses each of its replicas sees in each round."""
 
 import math
 from dataclasses import dataclass
@@ -9,11 +9,13 @@ from dctx.models.settings import EncoderSettings
 
 COMMON_SHARE = 1.3e-4
 """An entry with a larger share of all uses is subsampled, to the square root of its excess."""
-USES_IN_A_PARTITION = 2_000_000
-LARGEST_BATCH, SMALLEST_BATCH, FEWEST_STEPS = 384, 32, 600
+LARGEST_BATCH, SMALLEST_BATCH, FEWEST_BATCHES = 384, 32, 2_400
 NARROWEST, WIDEST = 32, 256
-LANES = 4
-"""A step of the descent has so many batches, so as many threads can share it."""
+MOST_REPLICAS, EXAMPLES_FOR_A_REPLICA = 4, 2_000_000
+"""Replicas learn less from an example than one network would, and the more so the less each of them sees."""
+FEWEST_ROUNDS, EXAMPLES_IN_A_ROUND = 16, 2_000_000
+ROUND_GROWTH = 1.5
+"""Early rounds are short, since replicas drift apart while they learn fast."""
 
 
 def subsampling(counts: np.ndarray) -> np.ndarray:
@@ -22,35 +24,48 @@ def subsampling(counts: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class TrainingPlan:
-    """Each round is one pass over one partition of the drawn uses."""
+    """In a round, each replica trains on a partition of the examples, and then their changes are merged.
+
+    The plan does not depend on the cluster, so neither does the network.
+    """
 
     seed: int
     width: int
     batch: int
     passes: float
-    partitions: int
-    rounds: int
     examples: int
+    replicas: int
+    rounds: int
 
     @staticmethod
     def of(settings: EncoderSettings, counts: np.ndarray, share_read: float) -> "TrainingPlan":
         in_a_pass = float(share_read * counts @ subsampling(counts))
         passes = min(settings.passes, settings.examples / in_a_pass)
-        drawn = share_read * counts @ (passes * subsampling(counts)).clip(max=1)
-        partitions = math.ceil(drawn / USES_IN_A_PARTITION)
         examples = round(passes * in_a_pass)
         suited_width = 2 ** round(math.log2(math.sqrt(in_a_pass) / 14))
         width = settings.width or int(np.clip(suited_width, NARROWEST, WIDEST))
-        batch = int(np.clip(examples // (LANES * FEWEST_STEPS), SMALLEST_BATCH, LARGEST_BATCH))
-        rounds = math.ceil(max(passes, 1) * partitions)
-        return TrainingPlan(settings.seed, width, batch, passes, partitions, rounds, examples)
+        batch = int(np.clip(examples // FEWEST_BATCHES, SMALLEST_BATCH, LARGEST_BATCH))
+        replicas = min(MOST_REPLICAS, 2 ** int(math.log2(max(1, examples / EXAMPLES_FOR_A_REPLICA))))
+        rounds = max(FEWEST_ROUNDS if replicas > 1 else 1, math.ceil(examples / EXAMPLES_IN_A_ROUND))
+        return TrainingPlan(settings.seed, width, batch, passes, examples, replicas, rounds)
 
-    def drawn(self, counts: np.ndarray) -> np.ndarray:
-        """Return the probability that a use is drawn, so that each pass sees other uses of a word."""
-        return np.asarray((self.passes * subsampling(counts)).clip(max=1))
+    def showings(self, counts: np.ndarray) -> np.ndarray:
+        """Say how often a use of each entry is shown, on average."""
+        return self.passes * subsampling(counts)
 
-    def taken(self, counts: np.ndarray) -> np.ndarray:
-        """Return the probability that a round takes a use that was drawn."""
-        return np.asarray(
-            subsampling(counts) / self.drawn(counts) * self.passes * self.partitions / self.rounds
+    def stretch(self, number: int) -> tuple[float, float]:
+        """Give the share of the training that is done at the start of a round, and at its end."""
+        return (number / self.rounds) ** ROUND_GROWTH, ((number + 1) / self.rounds) ** ROUND_GROWTH
+
+    def partitions_of(self, number: int) -> range:
+        """List a round's partitions. The first has only one, or each replica would find axes of its own."""
+        return range(1 + (number - 1) * self.replicas, 1 + number * self.replicas) if number else range(1)
+
+    @property
+    def starts(self) -> tuple[float, ...]:
+        """The share of the examples that comes before each partition."""
+        return tuple(
+            start
+            for number in range(self.rounds)
+            for start in np.linspace(*self.stretch(number), len(self.partitions_of(number)), False).tolist()
         )

@@ -43,7 +43,8 @@ class FindPrototypes(Stage):
         partitions = math.ceil(expected / USES_IN_A_PARTITION)
         if unwritten := [part for part in range(partitions) if not out.folder.has_tables(*_files(part))]:
             uses = Shuffle(out.scratch / "drawn", len(batches), range(partitions + 1))
-            sampler = Sampler(snapshot, encoder, partial(_probabilities, share), 0, partitions, by_entry=True)
+            starts = tuple(part / partitions for part in range(partitions))
+            sampler = Sampler(snapshot, encoder, partial(_probabilities, share), 0, starts, by_entry=True)
             scatter(cluster, "Drawing each word's uses", batches, sampler, uses)
             tasks = [(snapshot, uses, part, out.folder) for part in unwritten]
             run_tasks(cluster, "Grouping uses", _write_partition, tasks, unit="partitions")
@@ -87,7 +88,7 @@ def _means(contexts: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def _probabilities(share_read: float, counts: np.ndarray) -> np.ndarray:
-    return np.asarray(USES_OF_AN_ENTRY / (share_read * counts))
+    return np.asarray(USES_OF_AN_ENTRY / (share_read * counts)).clip(max=1)
 
 
 def _files(partition: int) -> tuple[str, str]:

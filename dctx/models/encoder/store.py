@@ -1,7 +1,5 @@
 """The encoder's files."""
 
-from typing import TYPE_CHECKING, TypeVar
-
 import numpy as np
 import pyarrow as pa
 
@@ -13,22 +11,18 @@ from dctx.lexicon.store import LEXICON, load_lexicon
 from dctx.lexicon.tables import table_files
 from dctx.models.encoder.features import InputVocabulary
 from dctx.models.encoder.network import Network
-from dctx.runtime.arrays import aligned, top_k
+from dctx.runtime.arrays import top_k
 from dctx.runtime.shuffle import summed
 from dctx.workspace.blocks import read_dense, write_dense
 from dctx.workspace.cache import kept
 from dctx.workspace.snapshot import Snapshot
 
-if TYPE_CHECKING:
-    from dctx.models.encoder.descent import Moments
-
 ENCODER_TABLES = TableStage("encoder_tables", ("encoder", "prototypes", LEXICON))
 VOCABULARY = "lexicon.parquet"
+NETWORK_FILES = tuple(f"network/{name}.parquet" for name in Network._fields)
 MOST_FORMS, MOST_LEMMAS, MOST_TAGS, MOST_RELATIONS = 4_000, 50_000, 1_000, 200
 FEWEST_COUNTS = 30
 """Each use of a word is counted from several of its neighbours, so this is about six uses."""
-
-Arrays = TypeVar("Arrays", Network, "Moments")
 
 
 def write_vocabulary(snapshot: Snapshot, out: Folder) -> None:
@@ -55,18 +49,9 @@ def read_vocabulary(folder: Folder) -> InputVocabulary:
     )
 
 
-def files_of(kind: type[Arrays]) -> list[str]:
-    return [f"{kind.__name__.lower()}/{name}.parquet" for name in kind._fields]
-
-
-def write_arrays(folder: Folder, arrays: Arrays) -> None:
-    for file, array in zip(files_of(type(arrays)), arrays, strict=True):
+def write_network(folder: Folder, network: Network) -> None:
+    for file, array in zip(NETWORK_FILES, network, strict=True):
         write_dense(folder, file, array)
-
-
-def read_arrays(folder: Folder, kind: type[Arrays]) -> Arrays:
-    """Return writable copies, which training updates in place."""
-    return kind(*(aligned(read_dense(folder, file)) for file in files_of(kind)))
 
 
 @kept(1)
@@ -78,7 +63,7 @@ def first_entries(snapshot: Snapshot) -> np.ndarray:
 
 @ENCODER_TABLES.table()
 def trained_network(snapshot: Snapshot) -> Network:
-    return read_arrays(snapshot["encoder"].folder, Network)
+    return Network(*(read_dense(snapshot["encoder"].folder, file) for file in NETWORK_FILES))
 
 
 @kept(1)

@@ -1,84 +1,115 @@
-"""The task that trains the network from one checkpoint to the next. Importing this module loads Numba."""
+"""The tasks of training. Importing this module loads Numba.
 
-from concurrent.futures import ThreadPoolExecutor
+A task stores only what its replica has learned. Each worker merges those changes itself, and one that joins
+late goes through them from the first round, so they are the checkpoints too.
+"""
+
+import threading
+from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
-from dctx.io.folder import Folder
-from dctx.models.encoder.descent import Examples, Map, Moments, step
-from dctx.models.encoder.examples import entry_counts, uses_in
+from dctx.models.encoder.descent import Descent, Examples
+from dctx.models.encoder.examples import uses_in
 from dctx.models.encoder.features import RELATIONS, TAG
 from dctx.models.encoder.network import Network
-from dctx.models.encoder.plan import LANES, TrainingPlan
-from dctx.models.encoder.store import files_of, first_entries, read_arrays, read_vocabulary, write_arrays
-from dctx.runtime.arrays import aligned
+from dctx.models.encoder.plan import TrainingPlan
+from dctx.models.encoder.replicas import Change, Replica
+from dctx.models.encoder.store import first_entries, read_vocabulary, write_network
+from dctx.runtime.arrays import as_binary, from_binary
 from dctx.runtime.shuffle import Shuffle
 from dctx.workspace.artifact import Artifact
+from dctx.workspace.cache import kept
 from dctx.workspace.snapshot import Snapshot
 
 DROPOUT = 0.1
+BATCHES_IN_A_STEP = 2
 WARM_UP_STEPS = 50
 
 
-def checkpoint(out: Artifact, rounds_done: int) -> Folder:
-    return out.scratch / f"after-{rounds_done}"
+@dataclass(frozen=True)
+class Training:
+    """All that a task needs to know of a training. It is only addresses and settings."""
+
+    snapshot: Snapshot
+    out: Artifact
+    plan: TrainingPlan
+
+    def train(self, examples: Shuffle, number: int, partition: int) -> float:
+        """Train a replica on one partition of a round, unless that has been done, and give its mean loss."""
+        if facts := self.out.scratch.facts(_change_file(partition)):
+            return float(facts["loss"])
+        start = _history(self.snapshot, self.out, self.plan).after(number)
+        replica, rng = start.copy(), np.random.default_rng([self.plan.seed, partition])
+        features, entries = uses_in(examples.pieces(partition))
+        parts_of_speech = np.searchsorted(first_entries(self.snapshot), entries, "right")
+        batches, descent = (
+            _batches(rng, parts_of_speech, self.plan.batch),
+            Descent(replica.network, replica.squares),
+        )
+        starts, loss = range(0, len(batches), BATCHES_IN_A_STEP), 0.0
+        rates = 1 - np.linspace(*self.plan.stretch(number), len(starts), endpoint=False)
+        if not number:
+            rates *= np.minimum(1, np.arange(1, len(rates) + 1) / WARM_UP_STEPS)
+        with threadpool_limits(1, "blas"):
+            for first, rate in zip(starts, rates, strict=True):
+                own = batches[first : first + BATCHES_IN_A_STEP]
+                loss += descent.step([_with_dropout(rng, features, entries, uses) for uses in own], rate)
+        loss /= max(1, len(entries))
+        change = replica.change_from(start)
+        table = pa.table({**change._asdict(), "steps": as_binary(change.steps)})
+        self.out.scratch.write_table(
+            _change_file(partition), table, {"loss": loss}, use_dictionary=False, compression="lz4"
+        )
+        return loss
+
+    def finish(self) -> None:
+        """Write the network that the last round leaves."""
+        trained = _history(self.snapshot, self.out, self.plan).after(self.plan.rounds)
+        write_network(self.out.folder, trained.network)
 
 
-def is_reached(out: Artifact, rounds_done: int) -> bool:
-    return checkpoint(out, rounds_done).has_tables(*files_of(Network), *files_of(Moments))
+class _History:
+    """The network as far as this worker has followed the training."""
+
+    def __init__(self, snapshot: Snapshot, out: Artifact, plan: TrainingPlan) -> None:
+        self._out, self._plan, self._entries = out, plan, first_entries(snapshot)[-1]
+        self._lock, self._rounds, self._latest = threading.Lock(), 0, self._untrained()
+
+    def after(self, rounds: int) -> Replica:
+        with self._lock:
+            if rounds < self._rounds:
+                self._rounds, self._latest = 0, self._untrained()
+            for number in range(self._rounds, rounds):
+                changes = list(map(self._read_change, self._plan.partitions_of(number)))
+                self._rounds, self._latest = number + 1, self._latest.merged(changes)
+            return self._latest
+
+    def _untrained(self) -> Replica:
+        vocabulary = read_vocabulary(self._out.folder)
+        return Replica.of(Network.random(vocabulary, self._entries, self._plan.width, self._plan.seed))
+
+    def _read_change(self, partition: int) -> Change:
+        steps, *others = self._out.scratch.read_table(_change_file(partition), row_groups=[0]).columns
+        return Change(from_binary(steps, np.int8), *(column.to_numpy() for column in others))
 
 
-def train(
-    snapshot: Snapshot, out: Artifact, plan: TrainingPlan, uses: Shuffle, rounds: range, threads: int
-) -> float:
-    """Train for some rounds, and return the last one's mean loss. The very last finishes the network."""
-    if rounds.start:
-        last = checkpoint(out, rounds.start)
-        network, moments = read_arrays(last, Network), read_arrays(last, Moments)
-    else:
-        vocabulary, entries = read_vocabulary(out.folder), first_entries(snapshot)[-1]
-        network = Network._make(map(aligned, Network.random(vocabulary, entries, plan.width, plan.seed)))
-        moments = Moments.fresh(network)
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(threads) as pool:
-        for number in rounds:
-            loss = _round(snapshot, plan, uses, number, network, moments, pool.map if threads > 1 else map)
-    if rounds.stop == plan.rounds:
-        write_arrays(out.folder, network)
-    else:
-        write_arrays(checkpoint(out, rounds.stop), network)
-        write_arrays(checkpoint(out, rounds.stop), moments)
-    return loss
+@kept(1)
+def _history(snapshot: Snapshot, out: Artifact, plan: TrainingPlan) -> _History:
+    return _History(snapshot, out, plan)
 
 
-def _round(
-    snapshot: Snapshot,
-    plan: TrainingPlan,
-    uses: Shuffle,
-    number: int,
-    network: Network,
-    moments: Moments,
-    parallel_map: Map,
-) -> float:
-    rng = np.random.default_rng([plan.seed, number])
-    features, entries = uses_in(uses.pieces(number % plan.partitions))
-    taken = np.flatnonzero(rng.random(len(entries)) < plan.taken(entry_counts(snapshot))[entries])
-    parts_of_speech = np.searchsorted(first_entries(snapshot), entries[taken], "right")
-    batches = _batches(rng, taken, parts_of_speech, plan.batch)
-    steps, loss = range(0, len(batches), LANES), 0.0
-    for done, start in enumerate(steps):
-        own = [_with_dropout(rng, features, entries, batch) for batch in batches[start : start + LANES]]
-        warm_up = 1 if number else min(1, (done + 1) / WARM_UP_STEPS)
-        learning_rate = warm_up * (1 - (number + done / len(steps)) / plan.rounds)
-        loss += step(network, moments, own, learning_rate, parallel_map)
-    return loss / max(1, len(taken))
+def _change_file(partition: int) -> str:
+    return f"changes/{partition:05}.parquet"
 
 
-def _batches(rng: np.random.Generator, uses: np.ndarray, parts: np.ndarray, size: int) -> list[np.ndarray]:
+def _batches(rng: np.random.Generator, parts: np.ndarray, size: int) -> list[np.ndarray]:
     """Cut uses into shuffled batches of one part of speech each, as a word's rivals are of its own."""
     batches = []
     for part in np.unique(parts):
-        own = rng.permutation(uses[parts == part])
+        own = rng.permutation(np.flatnonzero(parts == part))
         batches += np.split(own, range(size, len(own), size))
     return [batches[place] for place in rng.permutation(len(batches))]
 

@@ -1,7 +1,7 @@
 """The baseline that ignores context: the cosine of dependency vectors."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -30,8 +30,9 @@ class DependencyVectors(Model):
         for place, occurrence in enumerate(occurrences):
             places_of_word[occurrence.word].append(place)
         found = {}
-        for word, places in places_of_word.items():
-            features, values = self._in_context([occurrences[place] for place in places])
+        by_word = [[occurrences[place] for place in places] for places in places_of_word.values()]
+        vectors = self._each_in_context(by_word)
+        for (word, places), (features, values) in zip(places_of_word.items(), vectors, strict=True):
             cosines = self.vectors.search(features, values, is_only=len(occurrences) == 1)
             for place, scores in zip(places, cosines, strict=True):
                 found[place] = best_of(self.counts.common_words, scores, top, word)
@@ -40,6 +41,12 @@ class DependencyVectors(Model):
     def vector(self, occurrence: Occurrence) -> csr_array:
         features, values = self._in_context([occurrence])
         return sparse_row(features, values[0] / values[0].sum(), len(self.counts.features))
+
+    def _each_in_context(
+        self, by_word: Sequence[Sequence[Occurrence]]
+    ) -> Iterable[tuple[np.ndarray, np.ndarray]]:
+        """Do what `_in_context` does for the occurrences of each of several words."""
+        return map(self._in_context, by_word)
 
     def _in_context(self, occurrences: Sequence[Occurrence]) -> tuple[np.ndarray, np.ndarray]:
         """Return the features of one word, and their values in each occurrence, which here are all alike."""

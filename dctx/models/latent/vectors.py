@@ -8,7 +8,6 @@ from scipy.sparse import csr_array
 from dctx.counts.store import Counts
 from dctx.lexicon.mapped import TableStage, each_pos
 from dctx.lexicon.rows import column_lengths, positive, row_of, sum_of_rows
-from dctx.runtime.arrays import normalised
 from dctx.workspace.snapshot import Snapshot
 
 VECTOR_TABLES = TableStage("vector_tables", ("counts",))
@@ -59,4 +58,7 @@ def word_vectors(snapshot: Snapshot, pos: str) -> WordVectors:
 
 
 def _unit(values: np.ndarray) -> np.ndarray:
-    return normalised(values.astype(np.float64)).astype(np.float32)  # small squares vanish in float32
+    lengths = np.sqrt(
+        np.einsum("...f,...f", values, values, dtype=np.float64)
+    )  # small squares vanish in float32
+    return np.asarray(values / np.where(lengths > 0, lengths, 1).astype(np.float32)[..., None], np.float32)

@@ -1,6 +1,6 @@
 """Latent vector weighting (Van de Cruys, Poibeau and Korhonen 2011)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property, lru_cache, partial
@@ -89,11 +89,20 @@ class LatentWeighting(DependencyVectors):
         )
 
     def _in_context(self, occurrences: Sequence[Occurrence]) -> tuple[np.ndarray, np.ndarray]:
-        features, weights = self.vectors.of(self.counts.words.index[occurrences[0].word])
-        topics = np.stack([self.topics(each) for each in occurrences])
-        # Only the target's own features are needed: any other is multiplied by zero.
-        of_context = features_given_context(topics, self.factors.feature, features)
-        return features, features_given_word_in_context(weights, of_context)
+        [vectors] = self._each_in_context([occurrences])
+        return vectors
+
+    def _each_in_context(
+        self, by_word: Sequence[Sequence[Occurrence]]
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        plain = [self.vectors.of(self.counts.words.index[own[0].word]) for own in by_word]
+        topics = [np.stack([self.topics(each) for each in own]) for own in by_word]
+        # Only a target's own features are needed: any other is multiplied by zero.
+        of_contexts = features_given_context(
+            topics, self.factors.feature, [features for features, _ in plain]
+        )
+        for (features, weights), of_context in zip(plain, of_contexts, strict=True):
+            yield features, features_given_word_in_context(weights, of_context)
 
 
 SPECS = [

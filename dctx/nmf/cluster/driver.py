@@ -93,7 +93,7 @@ def _run_batch(cluster: Client, factorizations: Sequence[Factorization], interva
     label = f"factorize {', '.join(factorization.name for factorization in factorizations)}"
     reached = {factorization.name: factorization.done for factorization in factorizations}
     workers: list[plan.Worker] = []
-    losses, tolerated = 0, LOSSES_TOLERATED + len(cluster.nthreads())
+    losses, tolerated = 0, LOSSES_TOLERATED + len(wait_for_workers(cluster))
     with progress(
         label,
         sum(factorization.parameters.iterations - factorization.done for factorization in factorizations),

@@ -14,8 +14,15 @@ from threadpoolctl import ThreadpoolController
 from dctx.nmf.cluster import plan
 from dctx.nmf.updates.matrices import forget_tiles
 from dctx.nmf.updates.schedules import Features, SharedFactors, Statistics
-from dctx.runtime.preload import private_memory
-from dctx.runtime.workers import WorkerLostError, await_resuming, await_workers
+from dctx.runtime.admission import admit_newcomers
+from dctx.runtime.preload import private_memory, release_free_memory
+from dctx.runtime.workers import (
+    WorkerLostError,
+    await_resuming,
+    await_workers,
+    despite_restarts,
+    facts_of_workers,
+)
 
 SECONDS_TO_FIND_WORKER = 5
 
@@ -46,7 +53,7 @@ class PinnedCall:
 
 def workers_of(cluster: Client) -> list[plan.Worker]:
     """List the workers that the cluster has now, which may be none."""
-    workers = cluster.scheduler_info(n_workers=-1)["workers"]
+    workers = facts_of_workers(cluster)
     return [
         plan.Worker(address, facts["nthreads"], facts["memory_limit"] or math.inf)
         for address, facts in sorted(workers.items())
@@ -56,18 +63,20 @@ def workers_of(cluster: Client) -> list[plan.Worker]:
 def wait_for_workers(cluster: Client) -> list[plan.Worker]:
     while not (workers := workers_of(cluster)):
         await_workers(cluster)
+    admit_newcomers(cluster)
     return workers
 
 
 def prepare_workers(cluster: Client) -> dict[str, int]:
     """Empty the workers' caches, and return the bytes that earlier work, such as a parser, holds on each."""
-    return dict(cluster.run(_prepare_worker, on_error="ignore"))
+    return dict(despite_restarts(cluster, lambda: cluster.run(_prepare_worker, on_error="ignore")))
 
 
 def _prepare_worker() -> int:
     forget_tiles()
     _thread_pools.cache_clear()  # more libraries may have been loaded since
     _limit_blas()
+    release_free_memory()
     return max(0, private_memory() - plan.IDLE_WORKER_BYTES)
 
 

@@ -1,0 +1,161 @@
+"""How long the stages of a build should take: their times on one machine, scaled to the cluster at hand.
+
+`python -m benchmarks.build` prints each stage's time, and the forecast beside the whole.
+"""
+
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from dask.system import CPU_COUNT
+from distributed import Client, LocalCluster
+from threadpoolctl import threadpool_limits
+
+from dctx.config import Settings
+from dctx.errors import DctxError
+from dctx.index.stage import INDEX
+from dctx.ingest.shards.foresight import Reading
+from dctx.models.encoder.plan import MOST_REPLICAS
+from dctx.models.settings import EncoderSettings
+from dctx.runtime.tasks import run_tasks
+from dctx.runtime.workers import threads_of
+from dctx.workspace.snapshot import Snapshot
+from dctx.workspace.stage import Stage
+
+SIZES = (1e5, 2e6, 12e6, 65e6, 2e9)
+TIMED_WORKERS, TIMED_ITERATIONS = 2, 20
+TOKENS_IN_A_TASK = 1e6
+
+
+class Cost(NamedTuple):
+    """What a stage takes, with any scaffold that it is the first to need."""
+
+    seconds: tuple[float, ...]
+    """On `TIMED_WORKERS` workers and with the default settings, for each of `SIZES` tokens."""
+    most_workers: float = math.inf
+    in_products: float = 0
+    """The share of that time which goes to dense arithmetic, in which processors differ most."""
+    without_bfloat16: float = 1
+
+
+COSTS = {
+    "index": Cost((0.5, 2, 6, 35, 1100)),
+    "raw_counts": Cost((1, 3, 6, 25, 700)),
+    "factors": Cost((1, 4, 13, 45, 90), in_products=0.3, without_bfloat16=1.7),
+    "terms": Cost((0.5, 1.5, 4, 18, 450)),
+    "inflections": Cost((0.1, 0.2, 0.4, 2, 20)),
+    "vector_tables": Cost((0.1, 0.2, 0.5, 1.5, 5), 4),
+    "factor_tables": Cost((0.1, 0.3, 1, 2, 3), 4),
+    "fused": Cost((1, 4, 12, 55, 1500)),
+    "lexicon_tables": Cost((0.5, 2, 8, 30, 50), 4),
+    "encoder": Cost((1, 8, 50, 220, 240), MOST_REPLICAS, in_products=0.5, without_bfloat16=1.3),
+    "prototypes": Cost((0.4, 2, 6, 25, 50)),
+    "encoder_tables": Cost((0.1, 0.3, 0.8, 2, 3), 4),
+    "pretrained": Cost((8, 8, 8, 8, 8), 1),
+    "pretrained_tables": Cost((1, 1, 1, 1, 1), 4),
+    "counts": Cost((0.01,) * len(SIZES)),
+}
+COST_OF_ANOTHER = Cost((0.3, 1, 3, 10, 300))
+READING = Cost((0.5, 1.5, 5, 22, 600))
+PARSING = Cost((4, 15, 70, 380, 11_500), in_products=0.3)
+SECONDS_TO_COMPILE = 45
+SECONDS_OF_TRIALS = {"plain": 0.0156, "products": 0.005}
+"""What `_trials` gave on the machine that was timed."""
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """A cluster's size, and how its workers compare with those that were timed."""
+
+    workers: int
+    slowness: dict[str, float]
+    has_bfloat16: bool
+    has_compiled: bool
+
+    @staticmethod
+    def on(cluster: Client) -> "Forecast":
+        """Try one of the workers, which takes a moment."""
+        [(seconds, *traits)] = run_tasks(cluster, "Trying a worker", _trials, [()])
+        workers = sum(threads_of(cluster).values())
+        cores = CPU_COUNT if isinstance(cluster.cluster, LocalCluster) else workers
+        slowness = {kind: seconds[kind] / timed for kind, timed in SECONDS_OF_TRIALS.items()}
+        return Forecast(max(1, min(workers, cores)), slowness, *traits)
+
+    def of_reading(self, reading: Reading) -> float:
+        """Give the seconds that ingesting should take."""
+        return self._seconds(READING, reading.to_read) + self._seconds(PARSING, reading.to_parse, 15)
+
+    def of_stages(self, stages: Iterable[Stage], tokens: float, settings: Settings) -> dict[str, float]:
+        """Give the seconds that each of these stages should take, by its name."""
+        seconds = {each.name: self._seconds(COSTS.get(each.name, COST_OF_ANOTHER), tokens) for each in stages}
+        for name, share in _work_by_settings(settings, tokens).items():
+            if name in seconds:
+                seconds[name] *= share
+        compiling = SECONDS_TO_COMPILE * self.slowness["plain"] * (not self.has_compiled) / len(COSTS)
+        return {name: own + compiling for name, own in seconds.items()}
+
+    def _seconds(self, cost: Cost, tokens: float, tasks_for_one: float = 1) -> float:
+        if not tokens:
+            return 0
+        timed = np.exp(np.interp(np.log(tokens), np.log(SIZES), np.log(cost.seconds)))
+        beyond = max(1, tokens / SIZES[-1]) if cost.most_workers == math.inf else 1
+        busy = min(cost.most_workers, max(TIMED_WORKERS, tasks_for_one * tokens / TOKENS_IN_A_TASK))
+        slowness = np.interp(cost.in_products, [0, 1], [self.slowness["plain"], self.slowness["products"]])
+        slowness *= 1 if self.has_bfloat16 else cost.without_bfloat16
+        return float(timed * beyond * slowness * min(TIMED_WORKERS, busy) / min(self.workers, busy))
+
+
+def stale_stages(cluster: Client, draft: Snapshot, stages: Iterable[Stage]) -> Iterator[Stage]:
+    """Yield those of a build's stages that will have work to do, given a draft with its corpus."""
+    stale = set[str]()
+    for stage in stages:
+        try:
+            is_current = stage.name in draft and stale.isdisjoint(stage.inputs)
+            # To plan the index is to build it.
+            is_current = is_current and (stage is INDEX or stage.plan(cluster, draft) == draft[stage.name])
+        except DctxError:  # which the stage itself will report
+            is_current = False
+        if not is_current:
+            stale.add(stage.name)
+            yield stage
+
+
+def _work_by_settings(settings: Settings, tokens: float) -> dict[str, float]:
+    """Give the work of some stages as a share of what the default settings ask for."""
+
+    def examples(encoder: EncoderSettings) -> float:
+        return min(encoder.examples, encoder.passes * 0.3 * tokens)
+
+    usual_rank = np.interp(np.log(tokens), np.log(SIZES[:4]), [40, 170, 330, 600])
+    rank = (settings.nmf.rank or usual_rank) / usual_rank
+    return {
+        "factors": 0.25 + 0.75 * rank * settings.nmf.iterations / TIMED_ITERATIONS,
+        "encoder": 0.1 + 0.9 * examples(settings.models.encoder) / examples(EncoderSettings()),
+    }
+
+
+def _trials() -> tuple[dict[str, float], bool, bool]:
+    """Time plain work and a matrix product here. Also say whether there are bfloat16 and compiled kernels."""
+    from dctx.counts.kernels import add_windows
+    from dctx.runtime.jit import is_on_disk
+    from dctx.runtime.lanes import has_bfloat16
+
+    numbers, square = np.random.default_rng(0).integers(2**20, size=2**17), np.ones((768, 768), np.float32)
+    with threadpool_limits(1, "blas"):
+        seconds = {
+            "plain": _least_time(lambda: (sum(numbers.tolist()), numbers.argsort(kind="stable"))),
+            "products": _least_time(lambda: square @ square),
+        }
+    return seconds, has_bfloat16(), is_on_disk(add_windows)
+
+
+def _least_time(work: Callable[[], object]) -> float:
+    times = []
+    for _ in range(5):
+        started = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - started)
+    return min(times)
