@@ -91,7 +91,7 @@ class Forecast:
     def of_stages(self, stages: Iterable[Stage], tokens: float, settings: Settings) -> dict[str, float]:
         """Give the seconds that each of these stages should take, by its name."""
         seconds = {each.name: self._seconds(COSTS.get(each.name, COST_OF_ANOTHER), tokens) for each in stages}
-        for name, share in _work_by_settings(settings, tokens).items():
+        for name, share in _work_by_settings(settings, max(1, tokens)).items():
             if name in seconds:
                 seconds[name] *= share
         compiling = SECONDS_TO_COMPILE * self.slowness["plain"] * (not self.has_compiled) / len(COSTS)

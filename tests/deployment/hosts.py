@@ -30,7 +30,7 @@ NETWORK = ipaddress.ip_network("198.51.100.0/24")  # set aside for examples
 WORKERS = ("worker-1", "worker-2", "worker-3")
 NAMES = ("driver", "scheduler", "storage", *WORKERS)
 QUICK_TO_NOTICE = {"distributed.comm.timeouts.tcp": "11s"}  # the least that Dask allows
-SECONDS_TO_START_FACTORISING = 2
+SECONDS_TO_START_FACTORISING = 1
 COPY = "import fsspec, sys; getattr(fsspec.filesystem('s3'), sys.argv[1])(*sys.argv[2:], recursive=True)"
 
 

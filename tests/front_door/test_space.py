@@ -29,8 +29,7 @@ def test_context_picks_the_planted_reading(space, model):
 
 
 @pytest.mark.parametrize(("model", "mix"), [("nmf-dep", 1), ("nmf-context", 0), ("nmf-combined", 0.5)])
-def test_vectors_and_scores_follow_equations_8_to_10(space, model, mix, monkeypatch):
-    monkeypatch.setattr("dctx.models.latent.equations.FEATURES_IN_CACHE", 7)
+def test_vectors_and_scores_follow_equations_8_to_10(space, model, mix):
     counts, factors = space.counts("noun", weighted=True), Factors(space.snapshot["factors"], "noun")
     a = counts.word_feature.compute().todense().astype(np.float64)
 

@@ -10,6 +10,7 @@ from dctx.lexicon import spaces
 from dctx.lexicon.rows import FEWEST_CELLS_TO_COMPILE, products, values_at, weighted_sums
 from dctx.models.encoder.prototypes import MOST_GROUPS, clustered
 from dctx.models.evidence.opposites import SUSPECT_ABOVE, held_back
+from dctx.models.latent.batch_search import products_with_rows
 
 seeds = st.integers(0, 10_000)
 
@@ -59,3 +60,15 @@ def test_a_suspected_opposite_gives_up_first_place_and_no_more(feature):
     }
     changed = scores + held_back(values, scores)
     np.testing.assert_allclose(changed, [[1.9, 2, 1, 0, np.nan], scores[1]])
+
+
+@given(
+    st.lists(st.tuples(st.integers(1, 12), st.integers(1, 300)), min_size=1, max_size=5), st.integers(1, 50)
+)
+def test_products_with_each_groups_rows_equal_the_plain_ones(sizes, rank):
+    random = np.random.default_rng(rank)
+    table = random.random((300, rank), np.float32)
+    queries = [random.random((height, rank), np.float32) for height, _ in sizes]
+    rows = [np.sort(random.choice(300, width, replace=False)).astype(np.int32) for _, width in sizes]
+    for found, own, wanted in zip(products_with_rows(queries, table, rows), queries, rows, strict=True):
+        np.testing.assert_allclose(found, own @ table[wanted].T, rtol=1e-5)
