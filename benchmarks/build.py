@@ -55,8 +55,9 @@ def run(folder: Path, corpus: Path, against: str = EARLIER, gold: list[str] | No
             print(f"  it expected about {forecast[1]}")
         if gold:
             with dctx.Client() as client:
-                scores = client.evaluate(workspace, *gold, models="contextual")["contextual"]
-            print("  " + ", ".join(f"{measure} {scores[measure]:.2f}" for measure in MEASURES), flush=True)
+                scores = client.evaluate(workspace, *gold, models=["contextual", "nmf-combined"])
+            for model, own in scores.items():
+                print(f"  {model}: " + ", ".join(f"{each} {own[each]:.2f}" for each in MEASURES), flush=True)
     print(f"{corpus.name}: {seconds[against] / seconds['today']:.2f} times as fast as {against}", flush=True)
     return seconds[against] / seconds["today"]
 

@@ -3,6 +3,6 @@
 nmf:
   rank: null
   start: heaviest
-  iterations: 20
+  iterations: 12
 models:
   build: [auto] # hybrid or contextual, by the size of the corpus

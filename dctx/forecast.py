@@ -18,7 +18,7 @@ from dctx.config import Settings
 from dctx.errors import DctxError
 from dctx.index.stage import INDEX
 from dctx.ingest.shards.foresight import Reading
-from dctx.models.encoder.plan import MOST_REPLICAS
+from dctx.models.encoder.plan import MOST_REPLICAS, passes_for
 from dctx.models.settings import EncoderSettings
 from dctx.runtime.tasks import run_tasks
 from dctx.runtime.workers import threads_of
@@ -26,8 +26,8 @@ from dctx.workspace.snapshot import Snapshot
 from dctx.workspace.stage import Stage
 
 SIZES = (1e5, 2e6, 12e6, 65e6, 2e9)
-TIMED_WORKERS, TIMED_ITERATIONS = 2, 20
-TOKENS_IN_A_TASK = 1e6
+TIMED_WORKERS, TIMED_ITERATIONS = 2, 12
+TOKENS_IN_A_TASK, EXAMPLES_IN_A_TOKEN = 1e6, 0.3
 
 
 class Cost(NamedTuple):
@@ -42,9 +42,9 @@ class Cost(NamedTuple):
 
 
 COSTS = {
-    "index": Cost((0.5, 2, 6, 35, 1100)),
-    "raw_counts": Cost((1, 3, 6, 25, 700)),
-    "factors": Cost((1, 4, 13, 45, 90), in_products=0.3, without_bfloat16=1.7),
+    "index": Cost((0.5, 2, 8, 35, 1100)),
+    "raw_counts": Cost((1, 3, 7, 30, 700)),
+    "factors": Cost((1, 4, 16, 45, 90), in_products=0.3, without_bfloat16=1.7),
     "terms": Cost((0.5, 1.5, 4, 18, 450)),
     "inflections": Cost((0.1, 0.2, 0.4, 2, 20)),
     "vector_tables": Cost((0.1, 0.2, 0.5, 1.5, 5), 4),
@@ -52,7 +52,7 @@ COSTS = {
     "fused": Cost((1, 4, 12, 55, 1500)),
     "lexicon_tables": Cost((0.5, 2, 8, 30, 50), 4),
     "encoder": Cost((1, 8, 50, 220, 240), MOST_REPLICAS, in_products=0.5, without_bfloat16=1.3),
-    "prototypes": Cost((0.4, 2, 6, 25, 50)),
+    "prototypes": Cost((0.4, 2, 8, 25, 50)),
     "encoder_tables": Cost((0.1, 0.3, 0.8, 2, 3), 4),
     "pretrained": Cost((8, 8, 8, 8, 8), 1),
     "pretrained_tables": Cost((1, 1, 1, 1, 1), 4),
@@ -60,7 +60,7 @@ COSTS = {
 }
 COST_OF_ANOTHER = Cost((0.3, 1, 3, 10, 300))
 READING = Cost((0.5, 1.5, 5, 22, 600))
-PARSING = Cost((4, 15, 70, 380, 11_500), in_products=0.3)
+PARSING = Cost((4, 17, 80, 430, 13_000), in_products=0.3)
 SECONDS_TO_COMPILE = 45
 SECONDS_OF_TRIALS = {"plain": 0.0156, "products": 0.005}
 """What `_trials` gave on the machine that was timed."""
@@ -126,14 +126,14 @@ def stale_stages(cluster: Client, draft: Snapshot, stages: Iterable[Stage]) -> I
 def _work_by_settings(settings: Settings, tokens: float) -> dict[str, float]:
     """Give the work of some stages as a share of what the default settings ask for."""
 
-    def examples(encoder: EncoderSettings) -> float:
-        return min(encoder.examples, encoder.passes * 0.3 * tokens)
+    def passes(encoder: EncoderSettings) -> float:
+        return passes_for(encoder, EXAMPLES_IN_A_TOKEN * tokens)
 
     usual_rank = np.interp(np.log(tokens), np.log(SIZES[:4]), [40, 170, 330, 600])
     rank = (settings.nmf.rank or usual_rank) / usual_rank
     return {
         "factors": 0.25 + 0.75 * rank * settings.nmf.iterations / TIMED_ITERATIONS,
-        "encoder": 0.1 + 0.9 * examples(settings.models.encoder) / examples(EncoderSettings()),
+        "encoder": 0.1 + 0.9 * passes(settings.models.encoder) / passes(EncoderSettings()),
     }
 
 

@@ -6,7 +6,7 @@ import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,6 +31,8 @@ class Folder:
     """A folder's address, which is cheap to send to a task. File names may contain slashes."""
 
     url: str
+    is_durable: bool = field(default=True, compare=False, repr=False)
+    """Whether a write waits for the disk. A table that can be made again need not, since damage shows."""
 
     @staticmethod
     def at(location: Location) -> "Folder":
@@ -46,6 +48,11 @@ class Folder:
 
     def __truediv__(self, name: str) -> "Folder":
         return Folder(f"{self.url}/{name}")
+
+    @property
+    def unsynced(self) -> "Folder":
+        """This folder, for writing tables that are soon deleted."""
+        return Folder(self.url, is_durable=False)
 
     @property
     def is_local(self) -> bool:
@@ -81,7 +88,9 @@ class Folder:
 
     def write_bytes(self, name: str, data: bytes | memoryview) -> None:
         with self._explaining_full_disk(name):
-            self._access(name, lambda filesystem, path: _replace_file(filesystem, path, data))
+            self._access(
+                name, lambda filesystem, path: _replace_file(filesystem, path, data, self.is_durable)
+            )
 
     def create(self, name: str, data: bytes) -> bool:
         """Write a file only if there is none, and say whether this call was the one that did."""
@@ -238,9 +247,11 @@ def _create_file(filesystem: fsspec.AbstractFileSystem, path: str, data: bytes) 
         raise
 
 
-def _replace_file(filesystem: fsspec.AbstractFileSystem, path: str, data: bytes | memoryview) -> None:
+def _replace_file(
+    filesystem: fsspec.AbstractFileSystem, path: str, data: bytes | memoryview, is_durable: bool
+) -> None:
     if is_like_a_disk(filesystem):
-        with replacing(filesystem, path) as file:
+        with replacing(filesystem, path, is_durable) as file:
             file.write(data)
     else:
         filesystem.pipe_file(path, bytes(data))

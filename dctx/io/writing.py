@@ -59,10 +59,13 @@ def writing(location: Location) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def replacing(filesystem: AbstractFileSystem, path: str) -> Iterator[IO[bytes]]:
-    """Open a file that takes the place of the one at `path` once it has been written without an error."""
+def replacing(filesystem: AbstractFileSystem, path: str, is_durable: bool = True) -> Iterator[IO[bytes]]:
+    """Open a file that takes the place of the one at `path` once it has been written without an error.
+
+    Unless it `is_durable`, a power cut may still damage it, and nothing waits for the disk.
+    """
     if isinstance(filesystem, LocalFileSystem):
-        with _replacing_on_disk(Path(path)) as file:
+        with _replacing_on_disk(Path(path), is_durable) as file:
             yield file
         return
     with tempfile.TemporaryFile() as staged:  # closing a remote file commits it, even after an error
@@ -107,7 +110,7 @@ def _destination(location: Location) -> Iterator[tuple[AbstractFileSystem, str]]
 
 
 @contextmanager
-def _replacing_on_disk(path: Path) -> Iterator[IO[bytes]]:
+def _replacing_on_disk(path: Path, is_durable: bool) -> Iterator[IO[bytes]]:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = Path(_beside(str(path)))
     try:
@@ -115,8 +118,9 @@ def _replacing_on_disk(path: Path) -> Iterator[IO[bytes]]:
             with suppress(OSError):  # a private file stays private
                 shutil.copymode(path, partial)
             yield file
-            file.flush()
-            os.fsync(file.fileno())  # or a power cut could leave the name without the bytes
+            if is_durable:
+                file.flush()
+                os.fsync(file.fileno())  # or a power cut could leave the name without the bytes
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

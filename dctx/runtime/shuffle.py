@@ -68,7 +68,7 @@ class Shuffle:
         cuts = [*np.searchsorted(keys, np.array(self.bounds[: -1 : self.stride], keys.dtype)), len(keys)]
         texts = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
         numbers = [field.name for field in table.schema if pa.types.is_integer(field.type)]
-        self.folder.write_row_groups(
+        self.folder.unsynced.write_row_groups(
             self.file(source),
             (_without_unused_texts(table[start:stop]) for start, stop in pairwise(cuts)),
             use_dictionary=texts,

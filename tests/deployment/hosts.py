@@ -31,6 +31,7 @@ WORKERS = ("worker-1", "worker-2", "worker-3")
 NAMES = ("driver", "scheduler", "storage", *WORKERS)
 QUICK_TO_NOTICE = {"distributed.comm.timeouts.tcp": "11s"}  # the least that Dask allows
 SECONDS_TO_START_FACTORISING = 1
+MAKE_BUCKET = "import fsspec; fsspec.filesystem('s3').makedirs('bucket', exist_ok=True)"
 COPY = "import fsspec, sys; getattr(fsspec.filesystem('s3'), sys.argv[1])(*sys.argv[2:], recursive=True)"
 
 
@@ -125,8 +126,9 @@ class Hosts:
         options = {"s3.ip.bind": self.addresses["storage"], "s3.cert.file": certificate, "s3.key.file": key}
         server.launch(self._inside("storage"), options)
         self._stack.enter_context(server.process).until_it_says("Start Seaweed S3")
-        ready = "import fsspec; s3 = fsspec.filesystem('s3'); s3.makedirs('bucket', True); s3.pipe('bucket/a', b'a')"
-        eventually(lambda: self._start("driver", [sys.executable, "-c", ready]).wait() == 0, "the bucket")
+        eventually(
+            lambda: self._start("driver", [sys.executable, "-c", MAKE_BUCKET]).wait() == 0, "the bucket"
+        )
 
     def _start_scheduler(self):
         command = ["dask", "scheduler", "--protocol=tls", "--port=8786", *self._listening("scheduler")]

@@ -77,7 +77,10 @@ def test_the_features_are_the_words_around_the_target_and_never_itself(snapshot)
 
 @pytest.mark.parametrize("uses", [1e5, 1e7, 1e9])
 def test_the_rounds_add_up_to_the_budget_or_the_passes(uses):
-    counts, settings = np.ceil(uses / 10 / np.arange(1, 10_000)), EncoderSettings(examples=5_000_000)
+    counts, settings = (
+        np.ceil(uses / 10 / np.arange(1, 10_000)),
+        EncoderSettings(examples=5_000_000, passes=4),
+    )
     planned = TrainingPlan.of(settings, counts, 1)
     assert counts @ planned.showings(counts) == pytest.approx(
         min(settings.examples, settings.passes * counts @ plan.subsampling(counts))

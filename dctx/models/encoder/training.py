@@ -60,7 +60,7 @@ class Training:
         loss /= max(1, len(entries))
         change = replica.change_from(start)
         table = pa.table({**change._asdict(), "steps": as_binary(change.steps)})
-        self.out.scratch.write_table(
+        self.out.scratch.unsynced.write_table(
             _change_file(partition), table, {"loss": loss}, use_dictionary=False, compression="lz4"
         )
         return loss
