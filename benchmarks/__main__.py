@@ -3,28 +3,39 @@
 python -m benchmarks WORKSPACE TEXTS.jsonl PARSED_FILE...
 
 WORKSPACE is built with the paper's sizes. The peer for counting takes 160 MB for each million parsed tokens.
+Peers get the allocator's settings that dctx gives its workers, which speed them up too.
 """
 
+import os
 import subprocess
 import sys
+import tempfile
+
+from dctx.runtime.cluster import WORKER_ENVIRONMENT
 
 if len(sys.argv) < 4:
     sys.exit(__doc__)
 workspace, texts, *parsed = sys.argv[1:]
-BENCHMARKS = {
-    "nmf_peers": [workspace],
-    "nmf_convergence": [workspace],
-    "nmf_kernel": [workspace],
-    "nmf_workers": [workspace],
-    "nmf_traffic": [workspace],
-    "parsing": [texts],
-    "ingest": parsed[:1],
-    "counting": parsed,
-    "queries": [workspace],
-    "scorer": [workspace],
-    "first_answer": [workspace, texts],
-    "study": [workspace],
-}
-for name, arguments in BENCHMARKS.items():
-    print(f"\n== {name}", flush=True)
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
+allocator = {name: str(value) for name, value in WORKER_ENVIRONMENT.items() if not name.endswith("_THREADS")}
+with tempfile.TemporaryDirectory() as folder:
+    for name, *arguments in [
+        ("nmf_peers", workspace),
+        ("nmf_convergence", workspace),
+        ("nmf_kernel", workspace),
+        ("nmf_workers", workspace),
+        ("nmf_traffic", workspace),
+        ("parsing", texts),
+        ("ingest", parsed[0]),
+        ("counting", *parsed[:3]),
+        ("counting", *parsed),
+        ("queries", workspace),
+        ("scorer", workspace),
+        ("first_answer", workspace, texts),
+        ("study", workspace),
+        ("build", folder, texts),
+        ("build", folder, *parsed),
+    ]:
+        print(f"\n== {name}", flush=True)
+        # An earlier commit is timed as it was released, with its own settings.
+        environment = os.environ if name == "build" else os.environ | allocator
+        subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], env=environment, check=True)

@@ -1,6 +1,6 @@
 """The whole build of a corpus by this checkout and by an earlier commit, one after the other.
 
-python -m benchmarks.build FOLDER CORPUS [--against COMMIT] [--gold ITEMS GOLD]
+python -m benchmarks.build FOLDER CORPUS... [--against COMMIT] [--gold ITEMS GOLD]
 
 Both build `contextual`, with their default settings, after a small build that compiles their kernels. FOLDER
 gets the workspaces. With --gold, today's code scores both.
@@ -30,23 +30,30 @@ def checked_out(commit: str, folder: Path) -> Path:
 
 
 def built(
-    workspace: Path, corpus: Path, source: Path | None, *options: str
+    workspace: Path, corpus: list[Path], source: Path | None, *options: str
 ) -> tuple[Command, dict[str, float]]:
     shutil.rmtree(workspace, ignore_errors=True)
-    arguments = "--workspace", workspace, "--corpus", corpus, "--model", "contextual", *options
+    arguments = (
+        "--workspace",
+        workspace,
+        *(f"--corpus={each}" for each in corpus),
+        "--model",
+        "contextual",
+        *options,
+    )
     command = Command("run", *arguments, memory="8GB", source=source)
     return command, {stage: usage.seconds for stage, usage in command.stages()}
 
 
-def run(folder: Path, corpus: Path, against: str = EARLIER, gold: list[str] | None = None) -> float:
-    folder, corpus = folder.absolute(), corpus.absolute()
+def run(folder: Path, corpus: list[Path], against: str = EARLIER, gold: list[str] | None = None) -> float:
+    folder, corpus = folder.absolute(), [each.absolute() for each in corpus]
     generate(folder / "warming", 200_000)
     (folder / "warming" / "raw.txt").write_text(WARMING)
     seconds = {}
     for name, source in {"today": None, against: checked_out(against, folder / f"source-{against}")}.items():
         options = "--set=models.encoder.width=64", "--set=counts.batch_tokens=100000"
-        built(folder / "warm", folder / "warming", source, *options)
-        command, times = built(workspace := folder / f"{corpus.name}-{name}", corpus, source)
+        built(folder / "warm", [folder / "warming"], source, *options)
+        command, times = built(workspace := folder / f"{corpus[0].name}-{name}", corpus, source)
         seconds[name] = command.seconds
         busy = " and ".join(f"{share:.0%}" for share in command.busy)
         print(f"{name}: {command.seconds:.0f} s, with the workers {busy} busy")
@@ -58,14 +65,14 @@ def run(folder: Path, corpus: Path, against: str = EARLIER, gold: list[str] | No
                 scores = client.evaluate(workspace, *gold, models=["contextual", "nmf-combined"])
             for model, own in scores.items():
                 print(f"  {model}: " + ", ".join(f"{each} {own[each]:.2f}" for each in MEASURES), flush=True)
-    print(f"{corpus.name}: {seconds[against] / seconds['today']:.2f} times as fast as {against}", flush=True)
+    print(f"{seconds[against] / seconds['today']:.2f} times as fast as {against}", flush=True)
     return seconds[against] / seconds["today"]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("corpus", type=Path, nargs="+")
     parser.add_argument("--against", default=EARLIER, metavar="COMMIT")
     parser.add_argument("--gold", nargs=2, metavar=("ITEMS", "GOLD"))
     run(**vars(parser.parse_args()))

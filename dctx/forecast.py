@@ -27,7 +27,7 @@ from dctx.workspace.stage import Stage
 
 SIZES = (1e5, 2e6, 12e6, 65e6, 2e9)
 TIMED_WORKERS, TIMED_ITERATIONS = 2, 12
-TOKENS_IN_A_TASK, EXAMPLES_IN_A_TOKEN = 1e6, 0.3
+EXAMPLES_IN_A_TOKEN = 0.3
 
 
 class Cost(NamedTuple):
@@ -39,28 +39,30 @@ class Cost(NamedTuple):
     in_products: float = 0
     """The share of that time which goes to dense arithmetic, in which processors differ most."""
     without_bfloat16: float = 1
+    tokens_in_a_task: float = 1e6
 
 
+# The times for the largest size are extrapolated.
 COSTS = {
-    "index": Cost((0.5, 2, 8, 35, 1100)),
-    "raw_counts": Cost((1, 3, 7, 30, 700)),
-    "factors": Cost((1, 4, 16, 45, 90), in_products=0.3, without_bfloat16=1.7),
-    "terms": Cost((0.5, 1.5, 4, 18, 450)),
-    "inflections": Cost((0.1, 0.2, 0.4, 2, 20)),
-    "vector_tables": Cost((0.1, 0.2, 0.5, 1.5, 5), 4),
-    "factor_tables": Cost((0.1, 0.3, 1, 2, 3), 4),
-    "fused": Cost((1, 4, 12, 55, 1500)),
-    "lexicon_tables": Cost((0.5, 2, 8, 30, 50), 4),
-    "encoder": Cost((1, 8, 50, 220, 240), MOST_REPLICAS, in_products=0.5, without_bfloat16=1.3),
-    "prototypes": Cost((0.4, 2, 8, 25, 50)),
-    "encoder_tables": Cost((0.1, 0.3, 0.8, 2, 3), 4),
-    "pretrained": Cost((8, 8, 8, 8, 8), 1),
-    "pretrained_tables": Cost((1, 1, 1, 1, 1), 4),
+    "index": Cost((0.5, 2, 8, 30, 1_000)),
+    "raw_counts": Cost((1, 3, 7, 28, 750)),
     "counts": Cost((0.01,) * len(SIZES)),
+    "factors": Cost((1, 4, 15, 32, 70), in_products=0.3, without_bfloat16=1.7),
+    "terms": Cost((0.4, 1.5, 4, 15, 450)),
+    "inflections": Cost((0.1, 0.2, 0.4, 1.5, 20)),
+    "vector_tables": Cost((0.1, 0.2, 0.4, 1, 5), 4),
+    "factor_tables": Cost((0.1, 0.3, 1.7, 2.4, 3), 4),
+    "fused": Cost((1.3, 4, 13, 57, 1_400)),
+    "lexicon_tables": Cost((0.6, 2, 7, 32, 60), 4),
+    "encoder": Cost((0.8, 13, 55, 270, 310), MOST_REPLICAS, in_products=0.5, without_bfloat16=1.3),
+    "prototypes": Cost((0.5, 3, 9, 38, 70)),
+    "encoder_tables": Cost((0.1, 0.2, 0.3, 3.4, 4), 4),
+    "pretrained": Cost((6.5,) * len(SIZES), 1),
+    "pretrained_tables": Cost((1.6,) * len(SIZES), 4),
 }
 COST_OF_ANOTHER = Cost((0.3, 1, 3, 10, 300))
-READING = Cost((0.5, 1.5, 5, 22, 600))
-PARSING = Cost((4, 17, 80, 430, 13_000), in_products=0.3)
+READING = Cost((1.5, 2, 5, 21, 600))
+PARSING = Cost((5, 18, 83, 440, 13_000), in_products=0.3, tokens_in_a_task=7e4)
 SECONDS_TO_COMPILE = 45
 SECONDS_OF_TRIALS = {"plain": 0.0156, "products": 0.005}
 """What `_trials` gave on the machine that was timed."""
@@ -86,7 +88,7 @@ class Forecast:
 
     def of_reading(self, reading: Reading) -> float:
         """Give the seconds that ingesting should take."""
-        return self._seconds(READING, reading.to_read) + self._seconds(PARSING, reading.to_parse, 15)
+        return self._seconds(READING, reading.to_read) + self._seconds(PARSING, reading.to_parse)
 
     def of_stages(self, stages: Iterable[Stage], tokens: float, settings: Settings) -> dict[str, float]:
         """Give the seconds that each of these stages should take, by its name."""
@@ -97,12 +99,12 @@ class Forecast:
         compiling = SECONDS_TO_COMPILE * self.slowness["plain"] * (not self.has_compiled) / len(COSTS)
         return {name: own + compiling for name, own in seconds.items()}
 
-    def _seconds(self, cost: Cost, tokens: float, tasks_for_one: float = 1) -> float:
+    def _seconds(self, cost: Cost, tokens: float) -> float:
         if not tokens:
             return 0
         timed = np.exp(np.interp(np.log(tokens), np.log(SIZES), np.log(cost.seconds)))
         beyond = max(1, tokens / SIZES[-1]) if cost.most_workers == math.inf else 1
-        busy = min(cost.most_workers, max(TIMED_WORKERS, tasks_for_one * tokens / TOKENS_IN_A_TASK))
+        busy = min(cost.most_workers, max(TIMED_WORKERS, tokens / cost.tokens_in_a_task))
         slowness = np.interp(cost.in_products, [0, 1], [self.slowness["plain"], self.slowness["products"]])
         slowness *= 1 if self.has_bfloat16 else cost.without_bfloat16
         return float(timed * beyond * slowness * min(TIMED_WORKERS, busy) / min(self.workers, busy))
@@ -129,7 +131,7 @@ def _work_by_settings(settings: Settings, tokens: float) -> dict[str, float]:
     def passes(encoder: EncoderSettings) -> float:
         return passes_for(encoder, EXAMPLES_IN_A_TOKEN * tokens)
 
-    usual_rank = np.interp(np.log(tokens), np.log(SIZES[:4]), [40, 170, 330, 600])
+    usual_rank = np.interp(np.log(tokens), np.log(SIZES[:4]), [40, 200, 350, 600])
     rank = (settings.nmf.rank or usual_rank) / usual_rank
     return {
         "factors": 0.25 + 0.75 * rank * settings.nmf.iterations / TIMED_ITERATIONS,

@@ -27,8 +27,6 @@ from dctx.workspace.snapshot import Snapshot
 DROPOUT = 0.1
 BATCHES_IN_A_STEP = 2
 WARM_UP_STEPS = 50
-REPLICAS_BOOST = 1.6
-"""Replicas move their rows further than one network would, since merging takes some of that back."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class Training:
         features, entries = uses_in(examples.pieces(partition))
         parts_of_speech = np.searchsorted(first_entries(self.snapshot), entries, "right")
         batches = _batches(rng, parts_of_speech, self.plan.batch)
-        descent = Descent(replica.network, replica.squares, REPLICAS_BOOST if self.plan.replicas > 1 else 1)
+        descent = Descent(replica.network, replica.squares)
         starts, loss = range(0, len(batches), BATCHES_IN_A_STEP), 0.0
         rates = 1 - np.linspace(*self.plan.stretch(number), len(starts), endpoint=False)
         if not number:
