@@ -18,7 +18,7 @@ from dctx.config import Settings
 from dctx.errors import DctxError
 from dctx.index.stage import INDEX
 from dctx.ingest.shards.foresight import Reading
-from dctx.models.encoder.plan import MOST_REPLICAS, passes_for
+from dctx.models.encoder.plan import MOST_REPLICAS
 from dctx.models.settings import EncoderSettings
 from dctx.runtime.tasks import run_tasks
 from dctx.runtime.workers import threads_of
@@ -54,7 +54,7 @@ COSTS = {
     "factor_tables": Cost((0.1, 0.3, 1.7, 2.4, 3), 4),
     "fused": Cost((1.3, 4, 13, 57, 1_400)),
     "lexicon_tables": Cost((0.6, 2, 7, 32, 60), 4),
-    "encoder": Cost((0.8, 13, 55, 270, 310), MOST_REPLICAS, in_products=0.5, without_bfloat16=1.3),
+    "encoder": Cost((0.8, 13, 72, 270, 310), MOST_REPLICAS, in_products=0.5, without_bfloat16=1.3),
     "prototypes": Cost((0.5, 3, 9, 38, 70)),
     "encoder_tables": Cost((0.1, 0.2, 0.3, 3.4, 4), 4),
     "pretrained": Cost((6.5,) * len(SIZES), 1),
@@ -128,14 +128,14 @@ def stale_stages(cluster: Client, draft: Snapshot, stages: Iterable[Stage]) -> I
 def _work_by_settings(settings: Settings, tokens: float) -> dict[str, float]:
     """Give the work of some stages as a share of what the default settings ask for."""
 
-    def passes(encoder: EncoderSettings) -> float:
-        return passes_for(encoder, EXAMPLES_IN_A_TOKEN * tokens)
+    def examples(encoder: EncoderSettings) -> float:
+        return min(encoder.examples, encoder.passes * EXAMPLES_IN_A_TOKEN * tokens)
 
     usual_rank = np.interp(np.log(tokens), np.log(SIZES[:4]), [40, 200, 350, 600])
     rank = (settings.nmf.rank or usual_rank) / usual_rank
     return {
         "factors": 0.25 + 0.75 * rank * settings.nmf.iterations / TIMED_ITERATIONS,
-        "encoder": 0.1 + 0.9 * passes(settings.models.encoder) / passes(EncoderSettings()),
+        "encoder": 0.1 + 0.9 * examples(settings.models.encoder) / examples(EncoderSettings()),
     }
 
 

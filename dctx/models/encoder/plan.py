@@ -22,12 +22,6 @@ def subsampling(counts: np.ndarray) -> np.ndarray:
     return np.asarray(np.sqrt(max(COMMON_SHARE * counts.sum(), 1_000) / counts).clip(max=1))
 
 
-def passes_for(settings: EncoderSettings, in_a_pass: float) -> float:
-    """Say how often to go through so many examples. More passes than these no longer raise the scores."""
-    suited = float(np.interp(in_a_pass, [1e6, 3e6], [4, 3]))
-    return min(settings.passes or suited, settings.examples / in_a_pass)
-
-
 @dataclass(frozen=True)
 class TrainingPlan:
     """In a round, each replica trains on a partition of the examples, and then their changes are merged.
@@ -46,7 +40,7 @@ class TrainingPlan:
     @staticmethod
     def of(settings: EncoderSettings, counts: np.ndarray, share_read: float) -> "TrainingPlan":
         in_a_pass = float(share_read * counts @ subsampling(counts))
-        passes = passes_for(settings, in_a_pass)
+        passes = min(settings.passes, settings.examples / in_a_pass)
         examples = round(passes * in_a_pass)
         suited_width = 2 ** round(math.log2(math.sqrt(in_a_pass) / 14))
         width = settings.width or int(np.clip(suited_width, NARROWEST, WIDEST))
