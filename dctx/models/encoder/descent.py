@@ -14,7 +14,6 @@ from dctx.runtime.jit import kernel
 from dctx.runtime.lanes import prefetch
 
 WORD_RATE, ENTRY_RATE, DENSE_RATE = 0.05, 0.04, 0.0015
-"""Higher rates for the rows lower the loss sooner, but in a long training they spoil the substitutes."""
 MEAN_UPDATE, SQUARE_UPDATE = 0.1, 0.01
 """Each step has these shares in Adam's running means."""
 TERMS_AHEAD, FLOATS_IN_A_LINE = 3, CACHE_LINE // 4
@@ -25,10 +24,13 @@ Examples = tuple[np.ndarray, np.ndarray]
 
 
 class Descent:
-    """Updates a network in place. `squares` has Adagrad's sum for each word, and then for each entry."""
+    """Updates a network in place. `squares` has Adagrad's sum for each word, and then for each entry.
 
-    def __init__(self, network: Network, squares: np.ndarray) -> None:
-        self._network, self._steps = network, 0
+    The rows learn `row_boost` times as fast as usual.
+    """
+
+    def __init__(self, network: Network, squares: np.ndarray, row_boost: float = 1) -> None:
+        self._network, self._row_boost, self._steps = network, row_boost, 0
         self._word_squares, self._entry_squares = np.split(squares, [len(network.words)])
         self._moments = [np.zeros((2, weights.size), np.float32) for weights in network.dense]
 
@@ -38,7 +40,9 @@ class Descent:
         Rows are updated after each batch, and the dense weights after the last.
         """
         network, loss = self._network, 0.0
-        word_rate, entry_rate = np.float32(learning_rate * WORD_RATE), np.float32(learning_rate * ENTRY_RATE)
+        word_rate, entry_rate = np.array([WORD_RATE, ENTRY_RATE], np.float32) * np.float32(
+            learning_rate * self._row_boost
+        )
         of_gates, of_inner, of_outer = of_dense = [zeros(*weights.shape) for weights in network.dense]
         for features, entries in batches:
             gradients = gradients_of(network, features, entries)

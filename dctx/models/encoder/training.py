@@ -46,7 +46,7 @@ class Training:
         features, entries = uses_in(examples.pieces(partition))
         parts_of_speech = np.searchsorted(first_entries(self.snapshot), entries, "right")
         batches = _batches(rng, parts_of_speech, self.plan.batch)
-        descent = Descent(replica.network, replica.squares)
+        descent = Descent(replica.network, replica.squares, self.plan.row_boost)
         starts, loss = range(0, len(batches), BATCHES_IN_A_STEP), 0.0
         rates = 1 - np.linspace(*self.plan.stretch(number), len(starts), endpoint=False)
         if not number:
