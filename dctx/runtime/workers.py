@@ -36,10 +36,12 @@ class WorkerLostError(ClusterError):
 def despite_restarts(cluster: Cluster, ask: Callable[[], Item]) -> Item:
     """Ask the scheduler something. If it has gone, ask again for as long as Dask tries to reconnect."""
     deadline = time.monotonic() + seconds_from("DCTX_WORKER_TIMEOUT", "300s")
-    while cluster.status in ("running", "connecting") and time.monotonic() < deadline:
+    while cluster.status in ("running", "connecting"):
         with suppress(OSError):
             if cluster.status == "running":
                 return ask()
+        if time.monotonic() > deadline:
+            break
         time.sleep(SECONDS_BETWEEN_LOOKS)
     raise ClusterError(
         "The scheduler has gone. Finished work is kept: run the same command again once it is back."

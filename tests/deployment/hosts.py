@@ -152,6 +152,8 @@ class Hosts:
     def _start(self, name, command, **environment):
         role = "client" if name == "driver" else name.partition("-")[0]
         environment |= as_environment(tls_config(str(self._folder / "keys"), role) | QUICK_TO_NOTICE)
+        # A calm run outside must round as these do, or its encoder would differ.
+        environment |= {key: value for key, value in os.environ.items() if key.startswith("OPENBLAS_")}
         home = self._folder / f"{name}-{uuid.uuid4().hex[:6]}"
         return self._stack.enter_context(
             Process(home, [*self._inside(name), *command], self._storage | environment)

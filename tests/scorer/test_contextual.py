@@ -101,6 +101,6 @@ def test_explain_names_the_deciding_words_and_the_closest_uses(space, demo_works
     moved = found["substitutes"][0]["moved_by"]
     assert (found["model"], max(moved, key=moved.get) in ("singer", "played")) == ("contextual", True)
     assert max(moved.values()) > 0
-    answers = [space.substitutes(use, 1)[0].word for use in found["closest"]]
+    answers = [space.substitutes(use, 1, pos="noun")[0].word for use in found["closest"]]
     assert len(answers) == 3
     assert set(answers) <= set(RECORDS[0].substitutes)
