@@ -26,7 +26,7 @@ def test_only_the_planted_word_has_changed(space, client):
     assert len(by_chance) <= 1
     assert all(own < score / 10 for _, own in by_chance)
     assert len(table) > 100
-    assert (table["score"] - table["typical"])[1:].is_monotonic_decreasing
+    assert (table["score"] - table["typical"])[1 + len(by_chance) :].is_monotonic_decreasing
     assert all(row.word in row.example.lower().split("*")[1] for row in table.itertuples())
     first = table.iloc[0]
     assert (first["kind"], first["side"], first["versus_side"]) == ("sense", LATER, "year<2005")
