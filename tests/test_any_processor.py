@@ -8,7 +8,7 @@ from tests.pipelines import installed
 TESTS = (
     "tests/nmf/test_kernels.py",
     "tests/counts/test_kernels.py",
-    "tests/encoder/test_network.py::test_a_rounded_product_is_that_of_the_rounded_matrices",
+    "tests/runtime/test_products.py",
     "tests/ingest/test_parsing.py::test_the_annotation_is_spacys_own",
 )
 

@@ -24,7 +24,9 @@ def aligned(matrix: np.ndarray) -> np.ndarray:
 
 
 def _from_cache_line(spare: np.ndarray, rows: int, width: int) -> np.ndarray:
-    skip = -spare.ctypes.data % CACHE_LINE // spare.itemsize
+    skip = (
+        -pa.py_buffer(spare).address % CACHE_LINE // spare.itemsize
+    )  # `spare.ctypes` takes ten times as long
     return spare[skip : skip + rows * width].reshape(rows, width)
 
 

@@ -5,6 +5,7 @@ They work only inside compiled code, on matrices of 32-bit cells, and check no b
 hold a pair of bfloat16 values, which are the upper halves of two float32.
 """
 
+from functools import cache
 from typing import Any
 
 from llvmlite import ir
@@ -52,6 +53,13 @@ def _multiplied_and_added(builder: Any, left: Any, right: Any, addend: Any) -> A
     return builder.fadd(builder.fmul(left, right, flags=["contract"]), addend, flags=["contract"])
 
 
+def _reduced(builder: Any, operation: str, *arguments: Any) -> Any:
+    kind = ir.FunctionType(ir.FloatType(), [each.type for each in arguments])
+    name = f"llvm.vector.reduce.{operation}.v{LANES}f32"
+    reduce = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(reduce, arguments, fastmath=["reassoc"])
+
+
 def _half(builder: Any, pairs: Any, which: int) -> Any:
     """Widen the first (0) or the second (1) of each pair to float32."""
     bits = builder.bitcast(pairs, _BITS)
@@ -59,15 +67,16 @@ def _half(builder: Any, pairs: Any, which: int) -> Any:
     return builder.bitcast(upper, _VECTOR)
 
 
-def processor() -> tuple[str, list[str]]:
-    """Name the processor that Numba compiles for, and list its features, such as `+avx2`."""
-    _, name, features = cpu_target.target_context.codegen().magic_tuple()
-    return name, features.split(",")
+@cache
+def has_feature(name: str) -> bool:
+    """Say whether the processor that Numba compiles for has a feature, by LLVM's name, such as `avx2`."""
+    *_, features = cpu_target.target_context.codegen().magic_tuple()
+    return f"+{name}" in features.split(",")
 
 
 def has_bfloat16() -> bool:
     """Say whether `multiply_add_pairs` is one instruction."""
-    return "+avx512bf16" in processor()[1]
+    return has_feature("avx512bf16")
 
 
 @intrinsic
@@ -168,14 +177,30 @@ def multiply_add_pairs(_: Any, left: Any, right: Any, addend: Any) -> Any:
 
 
 @intrinsic
+def larger(_: Any, left: Any, right: Any) -> Any:
+    """The larger of two values, in each lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
+
+    return _lanes(_lanes, _lanes), generate
+
+
+@intrinsic
 def total(_: Any, values: Any) -> Any:
     """The sum of the lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        scalar = ir.FloatType()
-        reduce = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(scalar, [scalar, _VECTOR]), f"llvm.vector.reduce.fadd.v{LANES}f32"
-        )
-        return builder.call(reduce, [scalar(-0.0), arguments[0]], fastmath=["reassoc"])
+        return _reduced(builder, "fadd", ir.FloatType()(-0.0), arguments[0])
+
+    return types.float32(_lanes), generate
+
+
+@intrinsic
+def highest(_: Any, values: Any) -> Any:
+    """The highest value among the lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _reduced(builder, "fmax", arguments[0])
 
     return types.float32(_lanes), generate

@@ -11,9 +11,7 @@ from dctx.models.encoder.descent import Descent
 from dctx.models.encoder.features import FEATURE_TYPE, LINKS, RELATIONS, TOPIC, InputVocabulary
 from dctx.models.encoder.gradients import gradients_of
 from dctx.models.encoder.network import Network
-from dctx.models.encoder.products import rounded_product
 from dctx.models.encoder.replicas import Replica
-from tests.support import in_bfloat16
 
 VOCABULARY, ENTRIES, WIDTH = InputVocabulary(np.arange(90), np.arange(3)), 70, 8
 
@@ -102,14 +100,6 @@ def test_the_loss_falls():
     learner = Descent(replica.network, replica.squares)
     losses = [learner.step(batches, 1.0) for _ in range(60)]
     assert losses[-1] < losses[0] / 2
-
-
-@given(st.tuples(*[st.sampled_from([64, 128, 192])] * 3), st.sampled_from("CF"), st.sampled_from("CF"))
-def test_a_rounded_product_is_that_of_the_rounded_matrices(sizes, left_order, right_order):
-    rng = np.random.default_rng(sizes)
-    left, right = rng.standard_normal(sizes[:2], np.float32), rng.standard_normal(sizes[1:], np.float32)
-    found = rounded_product(np.asarray(left, order=left_order), np.asarray(right, order=right_order))
-    np.testing.assert_allclose(found, in_bfloat16(left) @ in_bfloat16(right), atol=1e-4)
 
 
 def test_unrelated_changes_are_added_and_equal_ones_averaged():

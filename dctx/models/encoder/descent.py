@@ -69,44 +69,34 @@ def _update_words(
     of_gates: np.ndarray,
 ) -> None:
     """Update the words and, while each is at hand, add its part of the gates' gradient to `of_gates`."""
-    words, gates = network.words, network.gates
-    gradient = np.empty((1, words.shape[1]), np.float32)
+    words, gates, width = network.words, network.gates, network.words.shape[1]
     for term, weight in enumerate(inputs.weight):
         coming = inputs.word[min(term + TERMS_AHEAD, len(inputs.word) - 1)]
-        for at in range(0, words.shape[1], FLOATS_IN_A_LINE):
+        for at in range(0, width, FLOATS_IN_A_LINE):
             prefetch(words, coming, at)
-        word, gate, total = inputs.word[term], inputs.gate[term], inputs.sum[term]
-        for at in range(words.shape[1]):
-            of_gates[gate, at] += weight * of_sums[total, at] * words[word, at]
-        for at in range(words.shape[1]):
-            gradient[0, at] = weight * of_sums[total, at] * gates[gate, at]
-        _adagrad(words, squares, word, gradient, np.uint32(0), rate)
+        word, gate, own, square = inputs.word[term], inputs.gate[term], inputs.sum[term], np.float32(0)
+        for at in range(width):
+            of_gates[gate, at] += weight * of_sums[own, at] * words[word, at]
+            square += (of_sums[own, at] * gates[gate, at]) ** 2
+        squares[word] += weight * weight * square / np.float32(width)
+        size = weight * rate / np.sqrt(squares[word])
+        for at in range(width):
+            words[word, at] -= size * of_sums[own, at] * gates[gate, at]
 
 
 @kernel
 def _update_entries(
     entries: np.ndarray, squares: np.ndarray, rows: np.ndarray, gradients: np.ndarray, rate: np.float32
 ) -> None:
-    for use, row in enumerate(rows):
-        _adagrad(entries, squares, np.uint32(row), gradients, np.uint32(use), rate)
-
-
-@kernel
-def _adagrad(
-    table: np.ndarray,
-    squares: np.ndarray,
-    row: np.uint32,
-    gradients: np.ndarray,
-    own: np.uint32,
-    rate: np.float32,
-) -> None:
-    total = np.float32(0)
-    for at in range(table.shape[1]):
-        total += gradients[own, at] * gradients[own, at]
-    squares[row] += total / np.float32(table.shape[1])
-    size = rate / np.sqrt(squares[row])
-    for at in range(table.shape[1]):
-        table[row, at] -= size * gradients[own, at]
+    width = entries.shape[1]
+    for use in range(len(rows)):
+        row, square = np.uint32(rows[use]), np.float32(0)
+        for at in range(width):
+            square += gradients[use, at] ** 2
+        squares[row] += square / np.float32(width)
+        size = rate / np.sqrt(squares[row])
+        for at in range(width):
+            entries[row, at] -= size * gradients[use, at]
 
 
 @kernel

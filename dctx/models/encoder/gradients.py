@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from dctx.models.encoder.network import Inputs, Network, inputs_of
-from dctx.models.encoder.products import product
 from dctx.runtime.jit import kernel
+from dctx.runtime.products import rough_product as product
 
-LOWEST_LOGIT = np.float32(-30)
-"""A rival that is further below the best is taken to be here, or its odds would be a slow denormal number."""
+LOWEST_LOGIT, HIGHEST_LOGIT = np.float32(-30), np.float32(50)
+"""Rivals are held so near to a use's own entry, or their odds would be slow denormal numbers, or infinite."""
 
 
 class Gradients(NamedTuple):
@@ -32,7 +32,7 @@ def gradients_of(network: Network, features: np.ndarray, masked_entries: np.ndar
     hidden, contexts = network.layers(sums, product)
     entries = network.entries[masked_entries]
     errors = product(contexts, entries.T)
-    _subtract(errors, errors.max(axis=1))
+    _relative_to_own(errors)
     loss = _odds_to_errors(np.exp(errors, out=errors))
 
     of_contexts = product(errors, entries)
@@ -46,11 +46,13 @@ def gradients_of(network: Network, features: np.ndarray, masked_entries: np.ndar
 
 
 @kernel
-def _subtract(logits: np.ndarray, highest: np.ndarray) -> None:
-    for use, shift in enumerate(highest):
+def _relative_to_own(logits: np.ndarray) -> None:
+    for use in range(len(logits)):
+        own = logits[use, use]
         for rival in range(logits.shape[1]):
-            logit = logits[use, rival] - shift
-            logits[use, rival] = logit if logit > LOWEST_LOGIT else LOWEST_LOGIT
+            logit = logits[use, rival] - own
+            logit = logit if logit > LOWEST_LOGIT else LOWEST_LOGIT
+            logits[use, rival] = logit if logit < HIGHEST_LOGIT else HIGHEST_LOGIT
 
 
 @kernel

@@ -8,7 +8,7 @@ large factors that are rounded to it. All sums, and the factors themselves, stay
 import numpy as np
 
 from dctx.nmf.kernels.tiles import GROUP, TILE, Tiles
-from dctx.runtime.arrays import CACHE_LINE, empty, zeros
+from dctx.runtime.arrays import CACHE_LINE, zeros
 from dctx.runtime.jit import kernel
 from dctx.runtime.lanes import (
     LANES,
@@ -22,11 +22,16 @@ from dctx.runtime.lanes import (
     store,
     total,
 )
+from dctx.runtime.products import in_pairs
 
 FLOOR = np.float32(1e-14)
 """No positive entry of a factor falls below this, so that no product of two is denormal."""
 TINY = np.float32(1e-29)
 """The least that anything is divided by."""
+OVERSHOOT = np.float32(0.4)
+"""An extrapolated step is so much longer than a plain one. From a half on, it would swing for ever."""
+REVIVAL = np.float32(0.1)
+"""Entries are then held above a falling share of their row's mean, since tiny ones take long to recover."""
 ROUNDED_FROM = 128
 """From this rank on bfloat16 pays, and a dot product has enough terms for their rounding to even out."""
 
@@ -74,25 +79,11 @@ def add_numerator(
     if len(tiles.rows):
         ratios = np.empty((len(tiles.rows) if measure else 1, GROUP), np.float32)
         if other.shape[1] >= ROUNDED_FROM and has_bfloat16():
-            own, other = rounded(own), rounded(other)
+            own, other = in_pairs(own, 1), in_pairs(other, 1)
         _add_groups((tiles.rows, tiles.columns, tiles.values), scale, own, other, numerator, ratios)
         if measure:
             log_ratio_sum += _log_ratio_sum(tiles.values, ratios)
     return weight * log_ratio_sum
-
-
-def rounded(matrix: np.ndarray) -> np.ndarray:
-    """Round a factor to bfloat16, at half its width. Each vector is paired with the one after it."""
-    pairs = empty(len(matrix), matrix.shape[1] // 2)
-    _pair_vectors(matrix, pairs)
-    return pairs
-
-
-@kernel
-def _pair_vectors(matrix: np.ndarray, pairs: np.ndarray) -> None:
-    for row in range(len(pairs)):
-        for k in range(0, pairs.shape[1], LANES):
-            store(pairs, row, k, paired(load(matrix, row, 2 * k), load(matrix, row, 2 * k + LANES)))
 
 
 def _log_ratio_sum(values: np.ndarray, ratios: np.ndarray) -> float:
@@ -120,7 +111,7 @@ def _add_groups(
 
     One loop takes the dot products of this group and accumulates the last one, whose rows are still
     in the level-1 cache, so arithmetic hides the wait for the new rows. The last group goes round twice.
-    Factors that are narrower than the numerator have been `rounded`.
+    Factors that are narrower than the numerator are `in_pairs`.
     """
     rows, columns, values = groups
     zero = broadcast(np.float32(0))
@@ -151,13 +142,13 @@ def _add_groups(
                 dot1 = multiply_add_pairs(mine, load(other, next1, k), dot1)
                 dot2 = multiply_add_pairs(mine, load(other, next2, k), dot2)
                 dot3 = multiply_add_pairs(mine, load(other, next3, k), dot3)
-                both = load(numerator, last_row, 2 * k), load(numerator, last_row, 2 * k + LANES)
+                both = load(numerator, last_row, k), load(numerator, last_row, own.shape[1] + k)
                 both = _add_to_both(ratio0, load(other, last0, k), both)
                 both = _add_to_both(ratio1, load(other, last1, k), both)
                 both = _add_to_both(ratio2, load(other, last2, k), both)
                 both = _add_to_both(ratio3, load(other, last3, k), both)
-                store(numerator, last_row, 2 * k, both[0])
-                store(numerator, last_row, 2 * k + LANES, both[1])
+                store(numerator, last_row, k, both[0])
+                store(numerator, last_row, own.shape[1] + k, both[1])
         out = min(at, len(ratios) - 1)
         ratios[out, 0] = ratio0 = scale * values[at, 0] / max(total(dot0), TINY)
         ratios[out, 1] = ratio1 = scale * values[at, 1] / max(total(dot1), TINY)
@@ -192,11 +183,31 @@ def multiply_into(own: np.ndarray, scales: np.ndarray, numerator: np.ndarray) ->
 
 
 @kernel
-def extrapolate_into(new: np.ndarray, old: np.ndarray, momentum: np.float32, ahead: np.ndarray) -> np.ndarray:
-    """Carry each entry that rose further the same way, and return the column sums."""
-    sums = np.zeros(new.shape[1])
-    for row in range(new.shape[0]):
-        for k in range(new.shape[1]):
-            ahead[row, k] = value = new[row, k] + momentum * max(new[row, k] - old[row, k], np.float32(0))
-            sums[k] += value
+def extrapolate_into(
+    own: np.ndarray,
+    scales: np.ndarray,
+    numerator: np.ndarray,
+    old: np.ndarray,
+    momentum: np.float32,
+    ahead: np.ndarray,
+) -> np.ndarray:
+    """Do what `multiply_into` does with longer steps, and carry each entry that rose further, in `ahead`.
+
+    Returns the column sums of both.
+    """
+    sums, one, zero = np.zeros((2, own.shape[1])), np.float32(1), np.float32(0)
+    share = REVIVAL * (one - momentum) ** 2 / np.float32(own.shape[1])
+    for row in range(own.shape[0]):
+        row_sum = zero
+        for k in range(own.shape[1]):
+            ratio = numerator[row, k] * scales[k]
+            ratio += OVERSHOOT * (ratio - one) * min(ratio, one)
+            numerator[row, k] = own[row, k] * ratio
+            row_sum += numerator[row, k]
+        least = max(share * row_sum, FLOOR)
+        for k in range(own.shape[1]):
+            numerator[row, k] = value = max(numerator[row, k], least) if own[row, k] > 0 else zero
+            ahead[row, k] = further = value + momentum * max(value - old[row, k], zero)
+            sums[0, k] += value
+            sums[1, k] += further
     return sums

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dctx.nmf.kernels import arithmetic
-from dctx.runtime.arrays import zeros
+from dctx.runtime.arrays import empty, zeros
 
 
 @dataclass(frozen=True)
@@ -46,11 +46,12 @@ class Factor:
     def updated(self, numerator: np.ndarray, denominator: np.ndarray, momentum: float = 0.0) -> "Factor":
         """Apply the multiplicative update. The result takes over the memory of `numerator`."""
         scales = (1 / np.maximum(denominator, arithmetic.TINY)).astype(np.float32)
-        sums = arithmetic.multiply_into(self.ahead.values, scales, numerator)
         if not momentum:
-            return Factor(numerator, sums)
-        ahead = self.zero_numerator()
-        ahead_sums = arithmetic.extrapolate_into(numerator, self.values, np.float32(momentum), ahead)
+            return Factor(numerator, arithmetic.multiply_into(self.ahead.values, scales, numerator))
+        ahead = empty(*numerator.shape)
+        sums, ahead_sums = arithmetic.extrapolate_into(
+            self.ahead.values, scales, numerator, self.values, np.float32(momentum), ahead
+        )
         return Factor(numerator, sums, Factor(ahead, ahead_sums))
 
     def trimmed(self, rank: int) -> np.ndarray:

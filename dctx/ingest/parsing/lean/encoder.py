@@ -11,6 +11,7 @@ import numpy as np
 
 from dctx.runtime.arrays import empty
 from dctx.runtime.jit import kernel
+from dctx.runtime.products import Weights
 
 WINDOW = 3
 """The number of tokens that a layer sees at once: a token and its two neighbours."""
@@ -36,7 +37,7 @@ _OF_OUTPUTS = np.array(
 class Layer(NamedTuple):
     """The parameters of one encoder layer: a maxout over a window of tokens, and a layer norm."""
 
-    weights: np.ndarray
+    weights: list[Weights]
     """The maxout's weights as `transformed` gives them."""
     bias: np.ndarray
     """The maxout's bias, of shape (pieces, width)."""
@@ -46,9 +47,10 @@ class Layer(NamedTuple):
     """The layer norm's offset for each unit."""
 
 
-def transformed(weights: np.ndarray) -> np.ndarray:
-    """Turn weights of shape (WINDOW * width, pieces * width) into (POINTS, width, pieces * width)."""
-    return np.tensordot(_OF_WEIGHTS, weights.reshape(WINDOW, -1, weights.shape[1]), 1).astype(np.float32)
+def transformed(weights: np.ndarray) -> list[Weights]:
+    """Turn weights of shape (WINDOW * width, pieces * width) into (width, pieces * width) for each point."""
+    points = np.tensordot(_OF_WEIGHTS, weights.reshape(WINDOW, -1, weights.shape[1]), 1)
+    return list(map(Weights, points.astype(np.float32)))
 
 
 def encode_tokens(
@@ -68,7 +70,8 @@ def encode_tokens(
     inputs, products = inputs.reshape(POINTS, tiles, -1), products.reshape(POINTS, tiles, -1)
     for layer in layers:
         _transform_inputs(vectors, inputs)
-        np.matmul(inputs, layer.weights, products)
+        for point, weights in enumerate(layer.weights):
+            weights.applied_to(inputs[point], products[point])
         _add_maxout_residual(products, layer.bias, layer.gain, layer.shift, vectors)
     return vectors[rows]
 

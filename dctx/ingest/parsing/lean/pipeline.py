@@ -13,6 +13,9 @@ from dctx.ingest.parsing.lean import transitions
 from dctx.ingest.parsing.lean.encoder import Layer, encode_tokens, transformed
 from dctx.ingest.parsing.memo import Memo
 from dctx.io.batches import batches
+from dctx.runtime.arrays import aligned
+from dctx.runtime.lanes import LANES
+from dctx.runtime.products import Weights
 
 BATCH_TOKENS = 1_500
 """The tokens in a batch, which are few enough for their activations to stay in the processor's cache."""
@@ -60,7 +63,7 @@ def lean_pipeline(nlp: Language, excluded: Sequence[str]) -> "LeanPipeline | Non
             return None
     components: dict[str, Any] = dict(zip(factories, map(nlp.get_pipe, names), strict=True))
     parser = components["parser"]
-    if "subtok" in parser.labels or parser.model.get_ref("lower").get_dim("nO") % transitions.UNITS_AT_ONCE:
+    if "subtok" in parser.labels or parser.model.get_ref("lower").get_dim("nO") % LANES:
         return None
     return LeanPipeline(nlp, components)
 
@@ -169,22 +172,21 @@ class _DependencyParser:
     def __init__(self, parser: Any, nlp: Language) -> None:
         listener, lower, upper = parser.model.layers
         projection = listener.layers[-1]
-        self._projection, self._projection_bias = (
-            projection.get_param("W").T.copy(),
-            projection.get_param("b"),
-        )
+        self._projection = Weights(projection.get_param("W").T)
+        self._projection_bias = projection.get_param("b")
         # spaCy keeps a unit's two pieces side by side. Here each piece is one run, which vectorises.
-        self._lower = lower.get_param("W").transpose(3, 0, 2, 1).reshape(lower.get_dim("nI"), -1).copy()
+        self._lower = Weights(lower.get_param("W").transpose(3, 0, 2, 1).reshape(lower.get_dim("nI"), -1))
         names = [parser.moves.get_class_name(action) for action in range(parser.moves.n_moves)]
         output_bias = upper.get_param("b")[: len(names)].copy()
         output_bias[list(parser.model.attrs["unseen_classes"])] = -1e30
-        unused = -len(names) % transitions.ACTIONS_AT_ONCE
+        moves = np.array([transitions.MOVES.index(name[0]) for name in names])
+        unused = (0, 0), (0, -len(names) % transitions.ACTIONS_AT_ONCE)
         self._scorer = transitions.Scorer(
-            lower.get_param("pad")[0].transpose(0, 2, 1).reshape(transitions.SLOTS, -1).copy(),
-            lower.get_param("b").T.flatten(),
-            np.pad(upper.get_param("W")[: len(names)].T, [(0, 0), (0, unused)]).copy(),
-            np.pad(output_bias, (0, unused)),
-            np.array([transitions.MOVES.index(name[0]) for name in names]),
+            aligned(lower.get_param("pad")[0].transpose(0, 2, 1).reshape(transitions.SLOTS, -1)),
+            aligned(lower.get_param("b").T.reshape(1, -1)),
+            aligned(np.pad(upper.get_param("W")[: len(names)].T, unused)),
+            aligned(np.pad(transitions.valid_only(output_bias, moves), unused, constant_values=-np.inf)),
+            moves,
         )
         # The last of each is for a root. "L-obj||xcomp" attaches an object that was lifted from an xcomp.
         labels = [*(name[2:].partition("||")[::2] for name in names), ("ROOT", "")]
@@ -194,12 +196,12 @@ class _DependencyParser:
 
     def attach(self, vectors: np.ndarray, rows: np.ndarray, lengths: np.ndarray) -> None:
         """Parse texts of these `lengths`, and write their heads, labels and sentence starts to `rows`."""
-        projected = vectors @ self._projection + self._projection_bias
+        projected = self._projection.applied_to(vectors) + self._projection_bias
         heads, actions = np.full((2, len(rows)), transitions.NONE)
         sentence_starts, start = rows[:, SENT_START].astype(np.int64), 0
         for length in lengths.tolist():
             text = slice(start, start := start + length)
-            activations = (projected[text] @ self._lower).reshape(length, transitions.SLOTS, -1)
+            activations = self._lower.applied_to(projected[text]).reshape(length * transitions.SLOTS, -1)
             transitions.parse(self._scorer, activations, sentence_starts[text], heads[text], actions[text])
         is_root = heads == transitions.NONE
         heads += np.repeat(lengths.cumsum() - lengths, lengths) * ~is_root

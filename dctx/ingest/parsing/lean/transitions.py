@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dctx.runtime.jit import kernel
+from dctx.runtime.lanes import LANES, broadcast, highest, larger, load, multiply_add, repeated, store
 
 MOVES = "SDLRB"
 """The first letter of spaCy's name for each move: shift, reduce, left arc, right arc and break."""
@@ -15,8 +16,8 @@ SHIFT, REDUCE, LEFT, RIGHT, BREAK = range(len(MOVES))
 SLOTS = 8
 """The number of tokens from the stack and the buffer that score a move."""
 NONE = -1
-ACTIONS_AT_ONCE, UNITS_AT_ONCE = 64, 8
-"""The output layer's sizes are multiples of these, so that its loops have no slow remainder."""
+ACTIONS_AT_ONCE = 4 * LANES
+"""The actions are filled up to a multiple of this, and the scores of so many stay in registers."""
 
 
 class Scorer(NamedTuple):
@@ -25,13 +26,18 @@ class Scorer(NamedTuple):
     padding: np.ndarray
     """What each slot adds to the hidden layer while it holds no token, of shape (SLOTS, 2 * hidden)."""
     bias: np.ndarray
-    """The bias of the hidden layer's two maxout pieces, of shape (2 * hidden,)."""
+    """The bias of the hidden layer's two maxout pieces, of shape (1, 2 * hidden)."""
     weights: np.ndarray
     """The output layer's weights, of shape (hidden, actions)."""
     output_bias: np.ndarray
-    """The output layer's bias for each action. Both are filled up with unused actions, to whole vectors."""
+    """The output layer's bias for each action, as `valid_only` gives it."""
     moves: np.ndarray
     """The move that each action makes, as an index into `MOVES`."""
+
+
+def valid_only(bias: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    """Give a row of biases for each set of valid moves, numbered by their bits. Other moves have -inf."""
+    return np.where(np.arange(2 ** len(MOVES))[:, None] >> moves & 1, bias, -np.inf)
 
 
 @kernel
@@ -44,10 +50,10 @@ def parse(
 ) -> None:
     """Give each token of a text its head, or `NONE`, and the action that attached it.
 
-    `activations`, of shape (tokens, SLOTS, 2 * hidden), is what each token adds in each slot.
+    `activations`, of shape (tokens * SLOTS, 2 * hidden), is what each token adds in each slot.
     `sentence_starts` is 1 for a token that must start a sentence, -1 for one that must not, and else 0.
     """
-    length = len(activations)
+    length = len(heads)
     # The last place of each array serves the token `NONE`. Both lists have their next token last.
     stack, buffer = np.full(length + 3, NONE), np.full(length + 2, NONE)
     buffer[2:] = np.arange(length)[::-1]
@@ -55,23 +61,22 @@ def parse(
     left_child, right_child, left_sibling = np.full((3, length + 1), NONE)
     is_unshifted = np.zeros(length + 1, np.bool_)
     sentence_starts = np.append(sentence_starts, np.zeros(1, sentence_starts.dtype))
-    slots, is_valid = np.empty(SLOTS, np.int64), np.empty(len(MOVES), np.bool_)
-    sums, hidden = np.empty_like(scorer.bias), np.empty(len(scorer.bias) // 2, np.float32)
-    scores = np.empty_like(scorer.output_bias)
+    units, all_actions = scorer.weights.shape
+    hidden, scores = np.empty((1, units), np.float32), np.empty((1, all_actions), np.float32)
     heads[:] = NONE
     while depth or buffered:
         top, first, second = stack[depth + 2], buffer[buffered + 1], buffer[buffered]
-        slots[0], slots[1], slots[2], slots[3], slots[4] = first, second, top, stack[depth + 1], stack[depth]
-        slots[5], slots[6], slots[7] = left_child[first], left_child[top], right_child[top]
-        is_valid[SHIFT] = not depth or (
-            buffered > 1 and sentence_starts[first] != 1 and not is_unshifted[first]
-        )
-        is_valid[REDUCE] = depth > 1 or (depth == 1 and sentence_starts[first] != -1)
-        is_valid[LEFT] = is_valid[RIGHT] = depth > 0 and buffered > 0 and sentence_starts[first] != 1
-        is_valid[BREAK] = buffered > 1 and second == first + 1 and sentence_starts[second] == 0
+        below = stack[depth + 1], stack[depth]
+        slots = first, second, top, below[0], below[1], left_child[first], left_child[top], right_child[top]
+        may_shift = not depth or (buffered > 1 and sentence_starts[first] != 1 and not is_unshifted[first])
+        may_reduce = depth > 1 or (depth == 1 and sentence_starts[first] != -1)
+        may_attach = depth > 0 and buffered > 0 and sentence_starts[first] != 1
+        may_break = buffered > 1 and second == first + 1 and sentence_starts[second] == 0
+        valid = may_shift << SHIFT | may_reduce << REDUCE | may_break << BREAK
+        valid |= may_attach << LEFT | may_attach << RIGHT
 
-        _hidden_layer(scorer, activations, slots, sums, hidden)
-        action = _best_action(scorer, hidden, is_valid, scores)
+        _hidden_layer(scorer.padding, scorer.bias, activations, slots, hidden)
+        action = _best_action(scorer.weights, scorer.output_bias, valid, hidden, scores)
         move = scorer.moves[action]
         if move == RIGHT:
             heads[first], actions[first] = top, action
@@ -95,43 +100,45 @@ def parse(
 
 @kernel
 def _hidden_layer(
-    scorer: Scorer, activations: np.ndarray, slots: np.ndarray, sums: np.ndarray, hidden: np.ndarray
+    padding: np.ndarray, bias: np.ndarray, activations: np.ndarray, slots: tuple[int, ...], hidden: np.ndarray
 ) -> None:
-    """Write to `hidden` the maxout of what the tokens in `slots` add. `sums` is scratch space."""
-    for unit in range(len(sums)):
-        sums[unit] = scorer.bias[unit]
-    for slot in range(SLOTS):
-        if slots[slot] == NONE:
-            for unit in range(len(sums)):
-                sums[unit] += scorer.padding[slot, unit]
-        else:
-            token = slots[slot]
-            for unit in range(len(sums)):
-                sums[unit] += activations[token, slot, unit]
-    second_piece = sums[len(hidden) :]
-    for unit in range(len(hidden)):
-        hidden[unit] = sums[unit] if sums[unit] > second_piece[unit] else second_piece[unit]
+    """Write to `hidden` the maxout of what the tokens in `slots` add."""
+    units, one = hidden.shape[1], broadcast(np.float32(1))
+    for unit in range(0, units, LANES):
+        first, second = load(bias, 0, unit), load(bias, 0, units + unit)
+        for slot in range(SLOTS):
+            if slots[slot] == NONE:
+                pieces = load(padding, slot, unit), load(padding, slot, units + unit)
+            else:
+                row = slots[slot] * SLOTS + slot
+                pieces = load(activations, row, unit), load(activations, row, units + unit)
+            first, second = multiply_add(one, pieces[0], first), multiply_add(one, pieces[1], second)
+        store(hidden, 0, unit, larger(first, second))
 
 
 @kernel
-def _best_action(scorer: Scorer, hidden: np.ndarray, is_valid: np.ndarray, scores: np.ndarray) -> int:
+def _best_action(
+    weights: np.ndarray, bias: np.ndarray, valid: int, hidden: np.ndarray, scores: np.ndarray
+) -> int:
     """Find the action with the highest score among those whose move is valid. `scores` is scratch space."""
-    for action in range(len(scores)):
-        scores[action] = scorer.output_bias[action]
-    for group in range(len(hidden) // UNITS_AT_ONCE):
-        for action in range(len(scores)):
-            score = scores[action]
-            for unit in range(UNITS_AT_ONCE):
-                score += (
-                    hidden[group * UNITS_AT_ONCE + unit]
-                    * scorer.weights[group * UNITS_AT_ONCE + unit, action]
-                )
-            scores[action] = score
-    best, highest = NONE, -np.float32(np.inf)
-    for action in range(len(scorer.moves)):
-        if scores[action] > highest and is_valid[scorer.moves[action]]:
-            best, highest = action, scores[action]
-    return best
+    best = broadcast(np.float32(-np.inf))
+    for start in range(0, scores.shape[1], ACTIONS_AT_ONCE):
+        at = start, start + LANES, start + 2 * LANES, start + 3 * LANES
+        sum0, sum1 = load(bias, valid, at[0]), load(bias, valid, at[1])
+        sum2, sum3 = load(bias, valid, at[2]), load(bias, valid, at[3])
+        for unit in range(len(weights)):
+            value = repeated(hidden, 0, unit)
+            sum0 = multiply_add(value, load(weights, unit, at[0]), sum0)
+            sum1 = multiply_add(value, load(weights, unit, at[1]), sum1)
+            sum2 = multiply_add(value, load(weights, unit, at[2]), sum2)
+            sum3 = multiply_add(value, load(weights, unit, at[3]), sum3)
+        for place, own in enumerate((sum0, sum1, sum2, sum3)):
+            store(scores, 0, start + place * LANES, own)
+            best = larger(best, own)
+    score, action = highest(best), np.int32(scores.shape[1])
+    for other in range(scores.shape[1]):  # with no early exit, this vectorises
+        action = min(action, np.int32(other if scores[0, other] == score else action))
+    return action
 
 
 @kernel
