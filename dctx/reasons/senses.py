@@ -73,7 +73,7 @@ def senses_of(model: LatentWeighting, word: str, top: int) -> list[Sense]:
     shares = _fold_in(weights, likelihood, factors.topic)
 
     def neighbours(vector: np.ndarray, how_many: int) -> list[str]:
-        cosines = model.vectors.search(features, vector[None])[0]
+        cosines = model.vectors.search(features, vector)
         return [each.word for each in best_of(counts.common_words, cosines, how_many, word)]
 
     groups: list[tuple[set[str], list[int]]] = []

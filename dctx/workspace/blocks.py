@@ -20,9 +20,9 @@ def write_sparse(folder: Folder, name: str, block: csr_array, facts: Mapping[str
         table,
         {"shape": [int(size) for size in block.shape], "nonzeros": int(block.nnz), **(facts or {})},
         use_dictionary=False,
-        column_encoding={"row": "DELTA_BINARY_PACKED", "column": "DELTA_BINARY_PACKED", "value": packed},
+        column_encoding={"row": "PLAIN", "column": "DELTA_BINARY_PACKED", "value": packed},
         # Packed columns and counts would shrink by an eighth, and take half as long again to write.
-        compression={"row": "zstd", "column": "none", "value": "zstd" if block.dtype.kind == "f" else "none"},
+        compression={"row": "lz4", "column": "none", "value": "zstd" if block.dtype.kind == "f" else "none"},
     )
 
 

@@ -10,7 +10,7 @@ from dctx.lexicon import spaces
 from dctx.lexicon.rows import FEWEST_CELLS_TO_COMPILE, products, values_at, weighted_sums
 from dctx.models.encoder.prototypes import MOST_GROUPS, clustered
 from dctx.models.evidence.opposites import SUSPECT_ABOVE, held_back
-from dctx.models.latent.batch_search import products_with_rows
+from dctx.models.latent.batch_search import products_with_rows, sums_of_rows
 
 seeds = st.integers(0, 10_000)
 
@@ -63,7 +63,7 @@ def test_a_suspected_opposite_gives_up_first_place_and_no_more(feature):
 
 
 @given(
-    st.lists(st.tuples(st.integers(1, 12), st.integers(1, 300)), min_size=1, max_size=5), st.integers(1, 50)
+    st.lists(st.tuples(st.integers(1, 50), st.integers(1, 300)), min_size=1, max_size=5), st.integers(1, 50)
 )
 def test_products_with_each_groups_rows_equal_the_plain_ones(sizes, rank):
     random = np.random.default_rng(rank)
@@ -72,3 +72,12 @@ def test_products_with_each_groups_rows_equal_the_plain_ones(sizes, rank):
     rows = [np.sort(random.choice(300, width, replace=False)).astype(np.int32) for _, width in sizes]
     for found, own, wanted in zip(products_with_rows(queries, table, rows), queries, rows, strict=True):
         np.testing.assert_allclose(found, own @ table[wanted].T, rtol=1e-5)
+
+
+@given(st.lists(st.integers(0, 60), max_size=40))
+def test_queries_that_share_lanes_get_their_own_sums_of_rows(sizes):
+    random = np.random.default_rng(sizes)
+    dense = random.random((60, 25), np.float32) * (random.random((60, 25)) < 0.3)
+    queries = [(random.choice(60, size, replace=False), random.random(size, np.float32)) for size in sizes]
+    for found, (rows, weights) in zip(list(sums_of_rows(csr_array(dense), queries)), queries, strict=True):
+        np.testing.assert_allclose(found, weights @ dense[rows], rtol=1e-5)

@@ -1,5 +1,6 @@
 """Words as weighted rows of A, and cosine search among them."""
 
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -34,17 +35,16 @@ class WordVectors(NamedTuple):
         cosines[known] = self.by_word[rows[known]] @ query / self.norms[rows[known]]
         return cosines
 
-    def search(self, features: np.ndarray, values: np.ndarray, is_only: bool = False) -> np.ndarray:
-        """Compare each row of `values` with every common word; NaN where nothing is shared.
+    def search(self, features: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """Compare one vector with every common word; NaN where nothing is shared."""
+        return positive(sum_of_rows(self.inverted_index, features, _unit(values), is_only=True))
 
-        `is_only` says that this is a single answer, and no part of a batch.
-        """
-        queries = _unit(values)
-        if len(queries) == 1:
-            return positive(sum_of_rows(self.inverted_index, features, queries[0], is_only)[None])
-        from dctx.models.latent.batch_search import sums_of_rows
+    def search_all(self, by_word: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[np.ndarray]:
+        """Do the same for each row of values, given the features and the values of several words."""
+        from dctx.models.latent.batch_search import sums_of_rows  # a single answer should not load Numba
 
-        return positive(sums_of_rows(self.inverted_index, features, queries))
+        queries = ((features, row) for features, values in by_word for row in _unit(values))
+        return map(positive, sums_of_rows(self.inverted_index, queries))
 
 
 @VECTOR_TABLES.table(each_pos)

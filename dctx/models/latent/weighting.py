@@ -88,13 +88,7 @@ class LatentWeighting(DependencyVectors):
             {each for each in occurrence.context_words if self.mix < 1 and each in self.counts.context_words},
         )
 
-    def _in_context(self, occurrences: Sequence[Occurrence]) -> tuple[np.ndarray, np.ndarray]:
-        [vectors] = self._each_in_context([occurrences])
-        return vectors
-
-    def _each_in_context(
-        self, by_word: Sequence[Sequence[Occurrence]]
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _in_context(self, by_word: Sequence[Sequence[Occurrence]]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         plain = [self.vectors.of(self.counts.words.index[own[0].word]) for own in by_word]
         topics = [np.stack([self.topics(each) for each in own]) for own in by_word]
         # Only a target's own features are needed: any other is multiplied by zero.
