@@ -92,7 +92,8 @@ class HybridSettings(ScorerSettings):
 
 class EncoderSettings(Section):
     examples: int = Field(default=30_000_000, ge=1_000)  # most uses that it is trained on; sets the time
-    passes: float = Field(default=4, gt=0, le=100)  # most passes over a corpus that has fewer
+    passes: float | None = Field(default=None, gt=0, le=100)
+    """The most passes over a corpus that has fewer. Unset, they fall from 4 to 2 as the corpus grows."""
     width: int | None = Field(default=None, ge=8, le=2_048)
     """The length of its vectors. Unset, it grows with the corpus, to 256."""
     seed: int = Field(default=0, ge=0)  # seeds the start, and the choice and order of the examples

@@ -9,6 +9,8 @@ from dctx.models.settings import EncoderSettings
 
 COMMON_SHARE = 1.3e-4
 """An entry with a larger share of all uses is subsampled, to the square root of its excess."""
+FEWEST_PASSES, MOST_PASSES, ENOUGH_EXAMPLES = 2, 4, 7_500_000
+"""After two passes and so many examples, the loss on text that was held out hardly falls any more."""
 LARGEST_BATCH, SMALLEST_BATCH, FEWEST_BATCHES = 384, 32, 2_400
 NARROWEST, WIDEST = 32, 256
 MOST_REPLICAS, EXAMPLES_FOR_A_REPLICA = 4, 2_000_000
@@ -21,6 +23,12 @@ ROUND_GROWTH = 1.5
 
 def subsampling(counts: np.ndarray) -> np.ndarray:
     return np.asarray(np.sqrt(max(COMMON_SHARE * counts.sum(), 1_000) / counts).clip(max=1))
+
+
+def passes_for(settings: EncoderSettings, in_a_pass: float) -> float:
+    """Say how often training goes through a corpus that gives so many examples each time."""
+    suited = float(np.clip(ENOUGH_EXAMPLES / in_a_pass, FEWEST_PASSES, MOST_PASSES))
+    return min(settings.passes or suited, settings.examples / in_a_pass)
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,7 @@ class TrainingPlan:
     @staticmethod
     def of(settings: EncoderSettings, counts: np.ndarray, share_read: float) -> "TrainingPlan":
         in_a_pass = float(share_read * counts @ subsampling(counts))
-        passes = min(settings.passes, settings.examples / in_a_pass)
+        passes = passes_for(settings, in_a_pass)
         examples = round(passes * in_a_pass)
         suited_width = 2 ** round(math.log2(math.sqrt(in_a_pass) / 14))
         width = settings.width or int(np.clip(suited_width, NARROWEST, WIDEST))

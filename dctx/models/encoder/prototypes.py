@@ -21,7 +21,7 @@ from dctx.workspace.stage import Stage
 
 USES_OF_AN_ENTRY = 160
 MOST_GROUPS, USES_IN_A_GROUP, ROUNDS = 6, 20, 4
-USES_IN_A_PARTITION = 500_000
+USES_IN_A_PARTITION = 250_000
 
 
 class Prototypes(NamedTuple):
