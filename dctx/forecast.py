@@ -5,7 +5,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -15,14 +15,11 @@ from distributed import Client, LocalCluster
 from threadpoolctl import threadpool_limits
 
 from dctx.config import Settings
-from dctx.errors import DctxError
-from dctx.index.stage import INDEX
 from dctx.ingest.shards.foresight import Reading
-from dctx.models.encoder.plan import MOST_REPLICAS
+from dctx.models.encoder.plan import MOST_REPLICAS, passes_for
 from dctx.models.settings import EncoderSettings
 from dctx.runtime.tasks import run_tasks
 from dctx.runtime.workers import threads_of
-from dctx.workspace.snapshot import Snapshot
 from dctx.workspace.stage import Stage
 
 SIZES = (1e5, 2e6, 12e6, 65e6, 2e9)
@@ -110,26 +107,11 @@ class Forecast:
         return float(timed * beyond * slowness * min(TIMED_WORKERS, busy) / min(self.workers, busy))
 
 
-def stale_stages(cluster: Client, draft: Snapshot, stages: Iterable[Stage]) -> Iterator[Stage]:
-    """Yield those of a build's stages that will have work to do, given a draft with its corpus."""
-    stale = set[str]()
-    for stage in stages:
-        try:
-            is_current = stage.name in draft and stale.isdisjoint(stage.inputs)
-            # To plan the index is to build it.
-            is_current = is_current and (stage is INDEX or stage.plan(cluster, draft) == draft[stage.name])
-        except DctxError:  # which the stage itself will report
-            is_current = False
-        if not is_current:
-            stale.add(stage.name)
-            yield stage
-
-
 def _work_by_settings(settings: Settings, tokens: float) -> dict[str, float]:
     """Give the work of some stages as a share of what the default settings ask for."""
 
     def examples(encoder: EncoderSettings) -> float:
-        return min(encoder.examples, encoder.passes * EXAMPLES_IN_A_TOKEN * tokens)
+        return EXAMPLES_IN_A_TOKEN * tokens * passes_for(encoder, EXAMPLES_IN_A_TOKEN * tokens)
 
     usual_rank = np.interp(np.log(tokens), np.log(SIZES[:4]), [40, 200, 350, 600])
     rank = (settings.nmf.rank or usual_rank) / usual_rank

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -13,11 +13,9 @@ from dctx.config import Config, Settings, read_config, settings_from
 from dctx.counts.stage import COUNT, WEIGH
 from dctx.counts.terms.stage import TERMS
 from dctx.errors import DamagedFileError, DctxError, Message, Option, Remedy, log
-from dctx.forecast import Forecast, stale_stages
 from dctx.index.stage import INDEX
 from dctx.ingest.documents.sheet import Sheet, remembered_as
 from dctx.ingest.documents.stage import ListDocuments
-from dctx.ingest.shards.foresight import Reading
 from dctx.ingest.stage import Ingest, MergeSegments, RecordAdditions, RestoreListing
 from dctx.io.folder import Folder
 from dctx.models import choice
@@ -28,9 +26,10 @@ from dctx.models.settings import AUTO, ModelSettings
 from dctx.nmf.cluster.stored import check_plan
 from dctx.nmf.stage import FACTORIZE
 from dctx.preflight import check_for_building
-from dctx.runtime.progress import roughly, whole_job
+from dctx.runtime.progress import whole_job
 from dctx.runtime.schedule import Schedule
 from dctx.runtime.workers import ClusterError
+from dctx.timing import Timing
 from dctx.workspace.additions import ADDITIONS
 from dctx.workspace.damage import remove_corrupt_files
 from dctx.workspace.origins import files_of
@@ -163,7 +162,8 @@ def _run(
     steps, applied = _steps(request, settings, earlier), dict[str, Any]()
     draft = replace(earlier, settings=settings.model_dump(mode="json"), skipped={})
     had_models = "factors" in writer.pointer.published
-    timing = _Timing(cluster, request, settings, schedule) if log.isEnabledFor(logging.INFO) else None
+    later_stages = partial(_later_stages, request, settings)
+    timing = Timing(cluster, settings, schedule, later_stages) if log.isEnabledFor(logging.INFO) else None
     try:
         for step, stages in steps.items():
             for stage in stages:
@@ -172,7 +172,7 @@ def _run(
                     stage.on_reading = partial(timing.before_reading, draft)
                 writer.save(draft := _built_or_skipped(cluster, draft, stage))
             if timing and step == "ingest":
-                timing.after_reading(draft)
+                timing.after_reading(draft, _tokens(draft))
             if had_models and COUNT.name in draft.skipped:
                 fallback = earlier
                 remedy = Remedy(
@@ -196,39 +196,12 @@ def _run(
     return built
 
 
-@dataclass
-class _Timing:
-    """Fills a build's schedule, and says once, as early as it can, how long the build should take."""
-
-    cluster: Client
-    request: BuildRequest
-    settings: Settings
-    schedule: Schedule
-
-    def before_reading(self, draft: Snapshot, reading: Reading) -> None:
-        later = self._forecast.of_stages(
-            self._later_stages(draft, reading.tokens), reading.tokens, self.settings
-        )
-        self._expect({"corpus": self._forecast.of_reading(reading), **later})
-
-    def after_reading(self, draft: Snapshot) -> None:
-        if stale := list(stale_stages(self.cluster, draft, self._later_stages(draft, _tokens(draft)))):
-            self._expect(self._forecast.of_stages(stale, _tokens(draft), self.settings))
-
-    @cached_property
-    def _forecast(self) -> Forecast:
-        return Forecast.on(self.cluster)
-
-    def _later_stages(self, draft: Snapshot, tokens: float) -> list[Stage]:
-        steps = _steps(self.request, self.settings, draft)
-        if self.request.awaits_size(self.settings):
-            steps["models"] = _model_stages(choice.chosen_by_size(self.settings.models, round(tokens)))
-        return [stage for step, stages in steps.items() if step != "ingest" for stage in stages]
-
-    def _expect(self, seconds: Mapping[str, float]) -> None:
-        if self.schedule.seconds_left is None:
-            log.info("This should take about %s.", roughly(sum(seconds.values())))
-        self.schedule.expect(seconds)
+def _later_stages(request: BuildRequest, settings: Settings, draft: Snapshot, tokens: float) -> list[Stage]:
+    """List the stages that will follow reading, if the corpus has about so many tokens."""
+    steps = _steps(request, settings, draft)
+    if request.awaits_size(settings):
+        steps["models"] = _model_stages(choice.chosen_by_size(settings.models, round(tokens)))
+    return [stage for step, stages in steps.items() if step != "ingest" for stage in stages]
 
 
 def _built_or_skipped(cluster: Client, draft: Snapshot, stage: Stage) -> Snapshot:

@@ -37,6 +37,13 @@ class BuildIndex(Stage):
             snapshot.root, self.name, self.settings(snapshot), [snapshot["corpus"], *segments]
         )
 
+    def seems_current(self, cluster: Cluster, snapshot: Snapshot) -> bool:
+        """Go by the recipe alone, since `plan` builds the segments."""
+        if self.name not in snapshot:
+            return False
+        index = snapshot[self.name]
+        return index.settings == self.settings(snapshot) and snapshot["corpus"].path in index.recipe["inputs"]
+
     def build(self, cluster: Cluster, snapshot: Snapshot, out: Artifact) -> Artifact:
         return out.commit([])
 

@@ -50,6 +50,10 @@ class Stage(ABC):
         inputs = [snapshot[name] for name in self.inputs]
         return Artifact.plan(snapshot.root, self.kind or self.name, settings, inputs)
 
+    def seems_current(self, cluster: Cluster, snapshot: Snapshot) -> bool:
+        """Say, without building anything, whether the snapshot already names the current output."""
+        return self.name in snapshot and self.plan(cluster, snapshot) == snapshot[self.name]
+
     def report(self, out: Artifact) -> None:  # noqa: B027
         """Log what a user should know of the output, be it new or not."""
 
