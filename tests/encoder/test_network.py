@@ -95,6 +95,18 @@ def test_each_gate_moves_against_its_slope():
     assert (np.sign(moves) == -np.sign(slopes))[is_steep].all()
 
 
+def test_a_row_that_fills_a_batch_moves_no_further_than_its_rate():
+    network, features, entries = problem(6, uses=300)
+    features[:, 0], entries[:150] = 5, 0
+    replica = Replica.of(network)
+    replica.network.entries[0] = network.entries[0] = 0
+    features[:150] = features[0]  # so that their gradients agree
+    Descent(replica.network, replica.squares).step([(features, entries)], 1.0)
+    for part, rate in ("words", descent.WORD_RATE), ("entries", descent.ENTRY_RATE):
+        moves = np.sqrt(((getattr(replica.network, part) - getattr(network, part)) ** 2).mean(axis=1))
+        assert rate / 2 < moves.max() <= rate * 1.001
+
+
 def test_the_loss_falls():
     replica, batches = Replica.of(problem(3)[0]), [problem(seed, 20)[1:] for seed in range(4)]
     learner = Descent(replica.network, replica.squares)

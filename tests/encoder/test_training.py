@@ -75,6 +75,12 @@ def test_the_features_are_the_words_around_the_target_and_never_itself(snapshot)
     assert {*one[LINKS]} == {*one[TOPIC]} == {0, horse, hay}
 
 
+@pytest.mark.parametrize(("in_a_pass", "passes"), [(1e5, 4), (2.5e6, 3), (1e7, 2), (6e7, 0.5)])
+def test_a_larger_corpus_gets_fewer_passes_unless_they_are_set(in_a_pass, passes):
+    assert plan.passes_for(EncoderSettings(), in_a_pass) == passes
+    assert plan.passes_for(EncoderSettings(passes=0.25), in_a_pass) == 0.25
+
+
 @pytest.mark.parametrize("uses", [1e5, 1e7, 1e9])
 def test_the_rounds_add_up_to_the_budget_or_the_passes(uses):
     counts, settings = (

@@ -70,6 +70,7 @@ def _update_words(
 ) -> None:
     """Update the words and, while each is at hand, add its part of the gates' gradient to `of_gates`."""
     words, gates, width = network.words, network.gates, network.words.shape[1]
+    repeats = _repeats(inputs.word, len(words))
     for term, weight in enumerate(inputs.weight):
         coming = inputs.word[min(term + TERMS_AHEAD, len(inputs.word) - 1)]
         for at in range(0, width, FLOATS_IN_A_LINE):
@@ -78,8 +79,9 @@ def _update_words(
         for at in range(width):
             of_gates[gate, at] += weight * of_sums[own, at] * words[word, at]
             square += (of_sums[own, at] * gates[gate, at]) ** 2
-        squares[word] += weight * weight * square / np.float32(width)
-        size = weight * rate / np.sqrt(squares[word])
+        square *= weight * weight / np.float32(width)
+        size = weight * _step_size(rate, squares[word], square, repeats[word])
+        squares[word] += square
         for at in range(width):
             words[word, at] -= size * of_sums[own, at] * gates[gate, at]
 
@@ -88,15 +90,34 @@ def _update_words(
 def _update_entries(
     entries: np.ndarray, squares: np.ndarray, rows: np.ndarray, gradients: np.ndarray, rate: np.float32
 ) -> None:
-    width = entries.shape[1]
+    width, repeats = entries.shape[1], _repeats(rows, len(entries))
     for use in range(len(rows)):
         row, square = np.uint32(rows[use]), np.float32(0)
         for at in range(width):
             square += gradients[use, at] ** 2
-        squares[row] += square / np.float32(width)
-        size = rate / np.sqrt(squares[row])
+        square /= np.float32(width)
+        size = _step_size(rate, squares[row], square, repeats[row])
+        squares[row] += square
         for at in range(width):
             entries[row, at] -= size * gradients[use, at]
+
+
+@kernel
+def _repeats(rows: np.ndarray, height: int) -> np.ndarray:
+    repeats = np.zeros(height, np.uint16)
+    for row in rows:
+        repeats[np.uint32(row)] += 1
+    return repeats
+
+
+@kernel
+def _step_size(rate: np.float32, earlier: np.float32, square: np.float32, repeats: int) -> np.float32:
+    """Give Adagrad's factor on a gradient, such that a row moves by at most `rate` in a whole batch.
+
+    A common row has hundreds of gradients in a batch, all from where it stood before. At full length they
+    overshoot, and the sum of squares that this leaves would hold the row still, in the wrong place, for good.
+    """
+    return np.float32(rate / np.sqrt(earlier + np.float32(repeats) ** 2 * square))
 
 
 @kernel

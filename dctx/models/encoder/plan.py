@@ -15,7 +15,7 @@ LARGEST_BATCH, SMALLEST_BATCH, FEWEST_BATCHES = 384, 32, 2_400
 NARROWEST, WIDEST = 32, 256
 MOST_REPLICAS, EXAMPLES_FOR_A_REPLICA = 4, 2_000_000
 """Replicas learn less from an example than one network would, and the more so the less each of them sees."""
-NARROW_REPLICAS_BOOST = 1.6
+REPLICAS_BOOST = 1.8
 FEWEST_ROUNDS, EXAMPLES_IN_A_ROUND = 16, 2_000_000
 ROUND_GROWTH = 1.5
 """Early rounds are short, since replicas drift apart while they learn fast."""
@@ -60,8 +60,8 @@ class TrainingPlan:
 
     @property
     def row_boost(self) -> float:
-        """The factor on the rows' rates. Narrow replicas need one, but it spoils a wide one's answers."""
-        return NARROW_REPLICAS_BOOST if self.replicas > 1 and self.width < WIDEST else 1
+        """The factor on the rows' rates, which makes up for what averaging the replicas takes away."""
+        return REPLICAS_BOOST if self.replicas > 1 else 1
 
     def showings(self, counts: np.ndarray) -> np.ndarray:
         """Say how often a use of each entry is shown, on average."""

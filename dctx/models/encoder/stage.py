@@ -24,7 +24,7 @@ TOKENS_FOR_AN_EXAMPLE = 5
 
 
 class TrainEncoder(Stage):
-    name, inputs = "encoder", (LEXICON,)
+    name, inputs, version = "encoder", (LEXICON,), 2
 
     def settings(self, snapshot: Snapshot) -> dict[str, Any]:
         return ModelSettings.of(snapshot).encoder.model_dump()
