@@ -41,8 +41,8 @@ class BuildIndex(Stage):
         """Go by the recipe alone, since `plan` builds the segments."""
         if self.name not in snapshot:
             return False
-        index = snapshot[self.name]
-        return index.settings == self.settings(snapshot) and snapshot["corpus"].path in index.recipe["inputs"]
+        recipe = snapshot[self.name].manifest
+        return recipe["settings"] == self.settings(snapshot) and snapshot["corpus"].path in recipe["inputs"]
 
     def build(self, cluster: Cluster, snapshot: Snapshot, out: Artifact) -> Artifact:
         return out.commit([])

@@ -24,9 +24,8 @@ def aligned(matrix: np.ndarray) -> np.ndarray:
 
 
 def _from_cache_line(spare: np.ndarray, rows: int, width: int) -> np.ndarray:
-    skip = (
-        -pa.py_buffer(spare).address % CACHE_LINE // spare.itemsize
-    )  # `spare.ctypes` takes ten times as long
+    address = pa.py_buffer(spare).address  # `spare.ctypes` takes ten times as long
+    skip = -address % CACHE_LINE // spare.itemsize
     return spare[skip : skip + rows * width].reshape(rows, width)
 
 

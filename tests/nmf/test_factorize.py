@@ -59,8 +59,17 @@ def test_extrapolation_gets_further_and_reports_the_true_final_divergence(shape)
     matrix = skewed(*shape)
     plain, fast = (factorize(matrix, 20, 60, extrapolate=choice) for choice in (False, True))
     assert (np.diff(plain.divergence) < 0).all()
-    assert fast.divergence[-1] < plain.divergence[-1]
+    assert factorize(matrix, 20, 30, extrapolate=True).divergence[-1] < plain.divergence[-1]
     assert fast.divergence[-1] == pytest.approx(kl_div(matrix, fast.W @ fast.H).sum(dtype=float), rel=1e-5)
+
+
+@pytest.mark.parametrize("rank", [1, 3])
+def test_extrapolation_settles_where_a_plain_step_is_nearly_exact(rank):
+    """There a step that is too long swings from side to side."""
+    counts = np.random.default_rng(0).poisson(5, (60, 60))
+    matrix = counts * np.kron(np.eye(rank), np.ones((60 // rank, 60 // rank)))
+    plain, fast = (factorize(matrix, rank, 200, extrapolate=choice).divergence for choice in (False, True))
+    assert fast[-1] == pytest.approx(plain[-1], rel=1e-3)
 
 
 def test_the_seed_decides_the_result():

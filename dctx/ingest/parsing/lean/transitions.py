@@ -138,7 +138,7 @@ def _best_action(
     score, action = highest(best), np.int32(scores.shape[1])
     for other in range(scores.shape[1]):  # with no early exit, this vectorises
         action = min(action, np.int32(other if scores[0, other] == score else action))
-    return action
+    return int(action)
 
 
 @kernel
