@@ -16,13 +16,14 @@ from dctx.counts.store import Counts, modelled_parts
 from tests.deployment.hosts import WORKERS, Hosts, troubled_job
 from tests.deployment.processes import eventually
 
+WORDS = ("time", "use", "large", "well")
 MATRICES = ("feature_word", "word_context", "feature_context")
 
 
 def arguments(name: str, corpus: Path) -> tuple[list[str], list[str]]:
     workspace = ["--workspace", f"s3://bucket/{name}/work"]
     building = [*workspace, "--corpus", f"s3://bucket/{corpus.name}", "--model=contextual"]
-    return building, [*workspace, "--pos=adverb", "--top=1", "--out", f"s3://bucket/{name}/rows"]
+    return building, [*WORDS, *workspace, "--top=1", "--out", f"s3://bucket/{name}/rows"]
 
 
 def calm_job(hosts: Hosts, building: list[str], annotating: list[str]) -> None:

@@ -26,6 +26,8 @@ from dctx.runtime.lanes import (
 
 PANEL, ROWS = 2 * LANES, 8
 """So many columns and rows of the product are made at once. Their sixteen vectors stay in registers."""
+ROUNDED_SIZE = 2 * PANEL
+"""Matrices are rounded only if their sizes are multiples of this. Smaller ones would gain nothing."""
 
 Row = tuple[Lanes, Lanes]
 
@@ -50,8 +52,8 @@ class Weights:
 
 def rough_product(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Multiply two float32 matrices, each of which may be a transpose, in bfloat16 if that is quicker."""
-    has_whole_panels = not (len(left) % PANEL or len(right) % PANEL or right.shape[1] % PANEL)
-    return rounded_product(left, right) if has_whole_panels and _rounding_is_quicker() else left @ right
+    suits = not (len(left) % ROUNDED_SIZE or len(right) % ROUNDED_SIZE or right.shape[1] % ROUNDED_SIZE)
+    return rounded_product(left, right) if suits and _rounding_is_quicker() else left @ right
 
 
 def rounded_product(left: np.ndarray, right: np.ndarray) -> np.ndarray:

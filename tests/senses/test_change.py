@@ -20,13 +20,9 @@ LATER = "year>=2005"
 
 def test_only_the_planted_word_has_changed(space, client):
     table = client.changes(space, LATER, "year<2005", top=0)
-    (planted, score), *by_chance = table.loc[table["significant"], ["word", "score"]].to_numpy()
-    assert planted == "cloud"
-    # A false discovery rate of 5% lets a word through now and then, but never with a score like that.
-    assert len(by_chance) <= 1
-    assert all(own < score / 10 for _, own in by_chance)
+    assert list(table.loc[table["significant"], "word"]) == ["cloud"]
     assert len(table) > 100
-    assert (table["score"] - table["typical"])[1 + len(by_chance) :].is_monotonic_decreasing
+    assert (table["score"] - table["typical"])[1:].is_monotonic_decreasing
     assert all(row.word in row.example.lower().split("*")[1] for row in table.itertuples())
     first = table.iloc[0]
     assert (first["kind"], first["side"], first["versus_side"]) == ("sense", LATER, "year<2005")

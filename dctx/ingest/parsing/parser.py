@@ -25,6 +25,8 @@ from dctx.runtime.jit import is_interpreting
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
+    from dctx.ingest.parsing.lean.pipeline import LeanPipeline
+
 PARSER_VERSION = 2
 """The version of the parsing rules. Raise it when the same text and pipeline would give other tokens."""
 
@@ -58,7 +60,7 @@ class Parser:
     @property
     def is_lean(self) -> bool:
         """Whether dctx runs the pipeline's weights itself, and does not leave that to spaCy."""
-        return self._lean is not None
+        return self._lean_components is not None
 
     def parse_texts(self, texts: Iterable[str]) -> pa.Table:
         """Parse texts into `TOKENS`, without whitespace. The column `document` is the text's index."""
@@ -104,7 +106,7 @@ class Parser:
         from thinc.api import use_ops
 
         from dctx.ingest.parsing.corrections import Corrections, RuleLemmatizer
-        from dctx.ingest.parsing.lean.pipeline import lean_pipeline
+        from dctx.ingest.parsing.lean.fitness import lean_components
         from dctx.ingest.parsing.word_rules import WordRules
 
         try:
@@ -126,7 +128,8 @@ class Parser:
         self._corrections = (
             None if self._is_stock else Corrections(self._nlp, self._language, self._lemmatizer)
         )
-        self._lean = lean_pipeline(self._nlp, self._rules.names)
+        self._lean_components = lean_components(self._nlp, self._rules.names)
+        self._lean: LeanPipeline | None = None
         self._max_strings = len(self._nlp.vocab.strings) + _NEW_STRINGS_BEFORE_RELOAD
 
     def _clean(self, text: str, markup: bool) -> Cleaned:
@@ -165,7 +168,7 @@ class Parser:
             if len(self._nlp.vocab.strings) > self._max_strings:
                 self._load()
             parts, lengths = [rows_of([])], list[int]()
-            for batch in batches(docs, len, _LEAN_BATCH_TOKENS if self._lean else _BATCH_TOKENS):
+            for batch in batches(docs, len, _LEAN_BATCH_TOKENS if self.is_lean else _BATCH_TOKENS):
                 parts.append(self._annotated(batch))
                 lengths += map(len, batch)
             rows = np.concatenate(parts)
@@ -177,7 +180,10 @@ class Parser:
             return table_of(rows, lengths, self._nlp.vocab.strings), spans_of(rows)
 
     def _annotated(self, docs: list["Doc"]) -> np.ndarray:
-        if self._lean and not is_interpreting.get():  # uncompiled, it is slower than spaCy
+        if self._lean_components and not is_interpreting.get():  # uncompiled, it is slower than spaCy
+            from dctx.ingest.parsing.lean.pipeline import LeanPipeline
+
+            self._lean = self._lean or LeanPipeline(self._nlp, self._lean_components)
             return self._lean.rows_of(docs)
         return rows_of(self._nlp.pipe(docs, batch_size=len(docs), disable=self._rules.names))
 

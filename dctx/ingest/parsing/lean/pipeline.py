@@ -1,6 +1,6 @@
-"""Taking the weights out of a loaded pipeline, and annotating texts with them."""
+"""Taking the weights out of a loaded pipeline, and annotating texts with them. Importing this loads Numba."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -11,61 +11,19 @@ from spacy.tokens import Doc
 from dctx.ingest.parsing.annotation import ATTRIBUTES, DEP, FORM, HEAD, IS_SPACE, LEMMA, SENT_START
 from dctx.ingest.parsing.lean import transitions
 from dctx.ingest.parsing.lean.encoder import Layer, encode_tokens, transformed
+from dctx.ingest.parsing.lean.fitness import TYPE_ATTRIBUTES
 from dctx.ingest.parsing.memo import Memo
 from dctx.io.batches import batches
 from dctx.runtime.arrays import aligned
-from dctx.runtime.lanes import LANES
 from dctx.runtime.products import Weights
 
 BATCH_TOKENS = 1_500
 """The tokens in a batch, which are few enough for their activations to stay in the processor's cache."""
 
-_TYPE_ATTRIBUTES = ["ORTH", "NORM", "SPACY"]
-_FIXED_BY_TYPE = {*_TYPE_ATTRIBUTES, "LOWER", "PREFIX", "SUFFIX", "SHAPE", "IS_SPACE"}
 _UNUSED_FLAGS = (
     *("LIKE_NUM", "LIKE_URL", "LIKE_EMAIL", "IS_STOP", "IS_ASCII", "IS_CURRENCY"),
     *("IS_PUNCT", "IS_LEFT_PUNCT", "IS_RIGHT_PUNCT", "IS_BRACKET", "IS_QUOTE"),
 )
-_LISTENER = {"model.tok2vec.@architectures": "spacy.Tok2VecListener.v1"}
-_TAGGER = {"model.@architectures": "spacy.Tagger.v2", **_LISTENER}
-_ARCHITECTURES: dict[str, Mapping[str, object]] = {
-    "tok2vec": {
-        "model.@architectures": "spacy.Tok2Vec.v2",
-        "model.embed.@architectures": "spacy.MultiHashEmbed.v2",
-        "model.encode.@architectures": "spacy.MaxoutWindowEncoder.v2",
-        "model.encode.window_size": 1,
-    },
-    "tagger": _TAGGER,
-    "morphologizer": _TAGGER,
-    "trainable_lemmatizer": {**_TAGGER, "top_k": 1, "backoff": "orth"},
-    "parser": {
-        "model.@architectures": "spacy.TransitionBasedParser.v2",
-        "model.extra_state_tokens": False,
-        "model.maxout_pieces": 2,
-        "model.use_upper": True,
-        **_LISTENER,
-    },
-}
-"""The settings that each kind of component must have for `LeanPipeline` to run it."""
-
-
-def lean_pipeline(nlp: Language, excluded: Sequence[str]) -> "LeanPipeline | None":
-    """Make a `LeanPipeline` of the components that are not `excluded`, or None if it cannot run them."""
-    names = [name for name in nlp.pipe_names if name not in excluded]
-    factories = [nlp.get_pipe_meta(name).factory for name in names]
-    if factories[0] != "tok2vec" or "parser" not in factories or len(set(factories)) < len(factories):
-        return None
-    for name, factory in zip(names, factories, strict=True):
-        settings = dict(_flattened(nlp.get_pipe_config(name)))
-        if any(settings.get(key) != value for key, value in _ARCHITECTURES.get(factory, {"": 0}).items()):
-            return None
-        if not {*settings.get("model.embed.attrs", ())} <= _FIXED_BY_TYPE:
-            return None
-    components: dict[str, Any] = dict(zip(factories, map(nlp.get_pipe, names), strict=True))
-    parser = components["parser"]
-    if "subtok" in parser.labels or parser.model.get_ref("lower").get_dim("nO") % LANES:
-        return None
-    return LeanPipeline(nlp, components)
 
 
 class LeanPipeline:
@@ -89,7 +47,7 @@ class LeanPipeline:
 
     def rows_of(self, docs: Sequence[Doc]) -> np.ndarray:
         """Annotate docs that have only been tokenised, giving a row of `ATTRIBUTES` for each token."""
-        table = np.concatenate([doc.to_array([*ATTRIBUTES, *_TYPE_ATTRIBUTES]) for doc in docs])
+        table = np.concatenate([doc.to_array([*ATTRIBUTES, *TYPE_ATTRIBUTES]) for doc in docs])
         rows, start = table[:, : len(ATTRIBUTES)], 0
         types = self._embeddings.places(table[:, len(ATTRIBUTES) :])
         for lengths in map(np.array, batches(filter(None, map(len, docs)), int, BATCH_TOKENS)):
@@ -220,10 +178,3 @@ def _layer(maxout: Any, norm: Any) -> Layer:
     return Layer(
         transformed(by_piece), maxout.get_param("b").T.copy(), norm.get_param("G"), norm.get_param("b")
     )
-
-
-def _flattened(settings: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[str, Any]]:
-    for key, value in settings.items():
-        yield from (
-            _flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [(prefix + key, value)]
-        )
