@@ -193,7 +193,8 @@ def summed(tables: Iterable[pa.Table]) -> pa.Table:
 def _sum_of(tables: list[pa.Table]) -> pa.Table:
     names = tables[0].column_names
     if names[-1] == "least":
-        return summed_with_least(*(column.to_numpy() for column in pa.concat_tables(tables).columns))
+        columns = (column.to_numpy() for column in pa.concat_tables(tables).columns)
+        return summed_with_least(*columns).rename_columns(names)
     if len(names) > 2:
         table = pa.concat_tables(tables).unify_dictionaries()
         sums = table.group_by(names[:-1], use_threads=False).aggregate([("count", "sum")])

@@ -94,3 +94,10 @@ def test_rows_are_scaled_and_zeros_stay():
     rows = np.array([[3.0, 4.0], [0.0, 0.0]])
     assert normalised(rows).tolist() == [[0.6, 0.8], [0, 0]]
     assert normalised(rows, 1).tolist() == [[3 / 7, 4 / 7], [0, 0]]
+
+
+@pytest.mark.parametrize("others", [{}, {"least": [7, 8]}])
+def test_sums_on_the_way_keep_the_names_of_the_columns(others, monkeypatch):
+    monkeypatch.setattr(module, "ROWS_BETWEEN_SUMS", 1)
+    total = summed([pa.table({"hash": [1, 2], "count": [1, 2], **others})] * 6)
+    assert total.to_pydict() == {"hash": [1, 2], "count": [6, 12], **others}
