@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,33 +10,22 @@ import pyarrow.compute as pc
 
 from dctx.errors import Command, Message, Remedy, Setting, did_you_mean, log
 from dctx.ingest.documents.files import CorpusFiles, report_naming
+from dctx.ingest.documents.gathering import Gathered, gather
 from dctx.ingest.documents.joining import Columns, joined, overlaid
 from dctx.ingest.documents.names import NO_PATTERN, NamePattern
 from dctx.ingest.documents.sheet import SHEET, Sheet
-from dctx.ingest.documents.values import SAMPLE, Typed, cleaned, declared_types, typed
-from dctx.io.batches import batches
+from dctx.ingest.documents.values import SAMPLE, Typed, declared_types, typed
 from dctx.io.header import find_column
 from dctx.runtime.tasks import run_tasks
 from dctx.runtime.workers import Cluster
 from dctx.workspace.additions import ADDITIONS, Addition, additions_of
 from dctx.workspace.artifact import Artifact, fingerprint
 from dctx.workspace.documents import DOCUMENTS, HAS_MONTH, OWN_COLUMNS, Field, fields_of, name_beside
-from dctx.workspace.origins import Files, files_of, origins_in
+from dctx.workspace.origins import files_of
 from dctx.workspace.snapshot import Snapshot
 from dctx.workspace.stage import Stage
-from dctx.workspace.tokens import Shard, shards_of
 
 SETTINGS = ("date_order", "name_fields", "fields", "field_paths")
-TOKENS_IN_A_TASK = 1_000_000
-
-
-class _ShardDocuments(NamedTuple):
-    """The documents that begin in one shard."""
-
-    sources: pa.Table
-    fields: dict[str, pa.Array]
-    continued: int
-    """The number of the shard's first tokens that belong to a document from an earlier shard."""
 
 
 class NamedSheet(NamedTuple):
@@ -72,14 +60,9 @@ class ListDocuments(Stage):
         return {"files": fingerprint(files_of(snapshot["corpus"])), **given}
 
     def build(self, cluster: Cluster, snapshot: Snapshot, out: Artifact) -> Artifact:
-        sources, fields = _read(cluster, snapshot["corpus"])
-        sheet = _stored_sheet(snapshot[Sheet.name]) if self._with_sheet else None
-        columns, statistics = described(
-            sources, fields, snapshot.settings["corpus"], sheet, additions_of(snapshot)
-        )
-        stored = {name: column.values for name, column in columns.items()}
-        stored |= {HAS_MONTH.format(name): each.has_month for name, each in columns.items() if each.has_month}
-        out.folder.write_table(DOCUMENTS, pa.table(stored))
+        gathered = gather(cluster, snapshot["corpus"], out.scratch.unsynced)
+        task = snapshot, gathered, self._with_sheet, out
+        [statistics] = run_tasks(cluster, "Describing documents", _write_documents, [task])
         return out.commit([DOCUMENTS], statistics)
 
     def report(self, out: Artifact) -> None:
@@ -87,6 +70,21 @@ class ListDocuments(Stage):
         fields = fields_of(out)
         if older := fields["document"].documents - fields["record"].documents:
             _report_older_documents(older, lack_files=fields["file"].documents < older)
+
+
+def _write_documents(
+    snapshot: Snapshot, gathered: Sequence[str], with_sheet: bool, out: Artifact
+) -> dict[str, Any]:
+    """Write the table, and return its statistics. It grows with the corpus, so the driver never holds it."""
+    sources, fields, _ = Gathered.joined(Gathered.read(out.scratch, name) for name in gathered)
+    sheet = _stored_sheet(snapshot[Sheet.name]) if with_sheet else None
+    columns, statistics = described(
+        sources, fields, snapshot.settings["corpus"], sheet, additions_of(snapshot)
+    )
+    stored = {name: column.values for name, column in columns.items()}
+    stored |= {HAS_MONTH.format(name): each.has_month for name, each in columns.items() if each.has_month}
+    out.folder.write_table(DOCUMENTS, pa.table(stored))
+    return statistics
 
 
 def described(
@@ -188,39 +186,6 @@ def _sheets_of_additions(additions: Sequence[Addition], files: pa.ChunkedArray) 
             among |= files.is_null().to_numpy() & np.maximum.accumulate(among)  # texts given in Python
             sheets.append(_stored_sheet(addition.sheet, among if addition.files and among.any() else None))
     return sheets
-
-
-def _read(cluster: Cluster, corpus: Artifact) -> tuple[pa.Table, dict[str, pa.ChunkedArray]]:
-    """Read each document's `file`, `record` and `tokens`, and its fields as text."""
-    shards, files = shards_of(corpus), files_of(corpus)
-    named = zip(shards, files or [()] * len(shards), strict=True)
-    arguments = [(batch, corpus) for batch in batches(named, lambda each: each[0].tokens, TOKENS_IN_A_TASK)]
-    results = run_tasks(cluster, "Listing documents", _documents_in_batch, arguments, unit="batches")
-    sources, fields, continued = zip(*chain(*results), strict=True)
-    table = pa.concat_tables(sources)
-    lengths = table["tokens"].to_numpy().copy()
-    documents_before = np.cumsum([0, *map(len, sources[:-1])])
-    np.add.at(lengths, documents_before - 1, continued)  # a shard may go on with the document before it
-    columns = {
-        name: pa.chunked_array(
-            own.get(name, pa.nulls(len(part), pa.string())) for part, own in zip(sources, fields, strict=True)
-        )
-        for name in dict.fromkeys(name for own in fields for name in own)
-    }
-    return table.drop_columns("tokens").append_column("tokens", [lengths]), columns
-
-
-def _documents_in_batch(shards: Sequence[tuple[Shard, Files]], corpus: Artifact) -> list[_ShardDocuments]:
-    return [_documents_in(shard, corpus, files) for shard, files in shards]
-
-
-def _documents_in(shard: Shard, corpus: Artifact, files: Files) -> _ShardDocuments:
-    origins, firsts = origins_in(shard, corpus, files)
-    lengths = np.diff([0, *firsts, shard.tokens])
-    metadata = origins["metadata"].combine_chunks()
-    fields = {cleaned(key.as_py()): pc.map_lookup(metadata, key, "first") for key in pc.unique(metadata.keys)}
-    sources = origins.select(["file", "record"]).append_column("tokens", [lengths[1:]])
-    return _ShardDocuments(sources, fields, int(lengths[0]))
 
 
 def _with_spellings_merged(fields: Columns) -> dict[str, pa.ChunkedArray]:
