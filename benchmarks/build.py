@@ -47,12 +47,12 @@ def built(
 
 def run(folder: Path, corpus: list[Path], against: str = EARLIER, gold: list[str] | None = None) -> float:
     folder, corpus = folder.absolute(), [each.absolute() for each in corpus]
-    generate(folder / "warming", 200_000)
-    (folder / "warming" / "raw.txt").write_text(WARMING)
+    warming = [*generate(folder / "warming", 200_000), folder / "warming" / "raw.txt"]
+    warming[-1].write_text(WARMING)
     seconds = {}
     for name, source in {"today": None, against: checked_out(against, folder / f"source-{against}")}.items():
         options = "--set=models.encoder.width=64", "--set=counts.batch_tokens=100000"
-        built(folder / "warm", [folder / "warming"], source, *options)
+        built(folder / "warm", warming, source, *options)
         command, times = built(workspace := folder / f"{corpus[0].name}-{name}", corpus, source)
         seconds[name] = command.seconds
         busy = " and ".join(f"{share:.0%}" for share in command.busy)

@@ -2,8 +2,8 @@
 
 python -m benchmarks.scale FOLDER 200e6 2e9
 
-FOLDER gets a generated corpus, which is deleted once it has been read, and the workspaces. The same command
-goes on with a build that was stopped, and keeps the times of the stages that had ended.
+FOLDER gets a generated corpus, which is deleted once it has been read, and its workspace, which is deleted
+once it has answered. The same command goes on with a build that was stopped, and keeps the times so far.
 """
 
 import argparse
@@ -83,7 +83,11 @@ def main() -> None:
     for size in options.sizes:
         stages = build(options.folder, size)
         times[size] = {name: usage.seconds for name, usage in stages.items()}
-        times[size] |= ask(options.folder / f"workspace-{size}")
+        answers, workspace = options.folder / f"answers-{size}.json", options.folder / f"workspace-{size}"
+        if not answers.exists():
+            answers.write_text(json.dumps(ask(workspace)))
+            shutil.rmtree(workspace)
+        times[size] |= json.loads(answers.read_text())
     first, *others = options.sizes
     for size in others:
         for name, seconds in times[size].items():

@@ -20,6 +20,8 @@ from dctx.runtime.tasks import Cluster, run_tasks
 
 MOST_OPENS = 64
 """How many tasks may open one file of a shuffle whose partitions grow in number with the corpus."""
+COMPRESSED_FROM = 200
+"""With so many sources, halving the files matters more than the time that it takes."""
 ROWS_BETWEEN_SUMS = 4_000_000
 
 
@@ -66,14 +68,16 @@ class Shuffle:
     def write(self, source: int, table: pa.Table) -> None:
         keys = table[0].to_numpy()
         cuts = [*np.searchsorted(keys, np.array(self.bounds[: -1 : self.stride], keys.dtype)), len(keys)]
-        texts = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
+        coded = [field.name for field in table.schema if pa.types.is_dictionary(field.type)]
+        texts = [*coded, *(field.name for field in table.schema if pa.types.is_string(field.type))]
         numbers = [field.name for field in table.schema if pa.types.is_integer(field.type)]
+        quickest = dict.fromkeys(texts, "lz4") or "none"
         self.folder.unsynced.write_row_groups(
             self.file(source),
             (_without_unused_texts(table[start:stop]) for start, stop in pairwise(cuts)),
-            use_dictionary=texts,
+            use_dictionary=coded,
             column_encoding=dict.fromkeys(numbers, "DELTA_BINARY_PACKED"),
-            compression=dict.fromkeys(texts, "lz4") or "none",
+            compression="zstd" if self.sources >= COMPRESSED_FROM else quickest,
         )
 
     def pieces(self, group: int, first: int = 0, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:

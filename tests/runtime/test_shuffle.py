@@ -101,3 +101,15 @@ def test_sums_on_the_way_keep_the_names_of_the_columns(others, monkeypatch):
     monkeypatch.setattr(module, "ROWS_BETWEEN_SUMS", 1)
     total = summed([pa.table({"hash": [1, 2], "count": [1, 2], **others})] * 6)
     assert total.to_pydict() == {"hash": [1, 2], "count": [6, 12], **others}
+
+
+def test_a_shuffle_of_many_sources_takes_less_room_for_the_same_rows(tmp_path):
+    table = pa.table({"key": np.arange(5_000), "word": [f"word {number % 7}" for number in range(5_000)]})
+    table = table.append_column("count", [np.tile([1, 2**20], 2_500)])
+    sizes = []
+    for sources in 1, module.COMPRESSED_FROM:
+        shuffle = Shuffle(Folder.at(tmp_path / str(sources)), sources, (0, 5_000))
+        shuffle.write(0, table)
+        assert next(shuffle.pieces(0)) == table
+        sizes.append(shuffle.folder.size(shuffle.file(0)))
+    assert sizes[1] < sizes[0] / 2
