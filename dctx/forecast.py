@@ -22,7 +22,7 @@ from dctx.runtime.tasks import run_tasks
 from dctx.runtime.workers import threads_of
 from dctx.workspace.stage import Stage
 
-SIZES = (1e5, 2e6, 12e6, 65e6, 2e9)
+SIZES = (1e5, 2e6, 12e6, 65e6, 2e8, 2e9)
 TIMED_WORKERS, TIMED_ITERATIONS = 2, 12
 EXAMPLES_IN_A_TOKEN = 0.3
 
@@ -39,27 +39,27 @@ class Cost(NamedTuple):
     tokens_in_a_task: float = 1e6
 
 
-# The times for the largest size are extrapolated.
+# The times for the largest size are extrapolated from the one before.
 COSTS = {
-    "index": Cost((0.5, 2, 8, 30, 1_000)),
-    "raw_counts": Cost((1, 3, 7, 28, 750)),
+    "index": Cost((0.5, 2, 8, 32, 115, 1_200)),
+    "raw_counts": Cost((1, 3, 7, 25, 75, 750)),
     "counts": Cost((0.01,) * len(SIZES)),
-    "factors": Cost((1, 4, 15, 32, 70), in_products=0.3, without_bfloat16=1.7),
-    "terms": Cost((0.4, 1.5, 4, 15, 450)),
-    "inflections": Cost((0.1, 0.2, 0.4, 1.5, 20)),
-    "vector_tables": Cost((0.1, 0.2, 0.4, 1, 5), 4),
-    "factor_tables": Cost((0.1, 0.3, 1.7, 2.4, 3), 4),
-    "fused": Cost((1.3, 4, 13, 57, 1_400)),
-    "lexicon_tables": Cost((0.6, 2, 7, 32, 60), 4),
-    "encoder": Cost((0.8, 13, 72, 270, 310), MOST_REPLICAS, in_products=0.5, without_bfloat16=1.3),
-    "prototypes": Cost((0.5, 3, 9, 38, 70)),
-    "encoder_tables": Cost((0.1, 0.2, 0.3, 3.4, 4), 4),
+    "factors": Cost((1, 4, 16, 34, 65, 90), in_products=0.3, without_bfloat16=1.7),
+    "terms": Cost((0.4, 1.5, 4, 17, 55, 550)),
+    "inflections": Cost((0.1, 0.2, 0.4, 1.5, 4, 40)),
+    "vector_tables": Cost((0.1, 0.2, 0.4, 1, 4, 6), 4),
+    "factor_tables": Cost((0.1, 0.3, 1.7, 2.4, 3, 3), 4),
+    "fused": Cost((1.3, 4, 13, 62, 165, 1_500)),
+    "lexicon_tables": Cost((0.6, 2, 7, 30, 50, 60), 4),
+    "encoder": Cost((0.8, 13, 37, 285, 330, 330), MOST_REPLICAS, in_products=0.5, without_bfloat16=1.3),
+    "prototypes": Cost((0.5, 3, 7, 36, 48, 50)),
+    "encoder_tables": Cost((0.1, 0.2, 0.3, 3, 3, 3), 4),
     "pretrained": Cost((6.5,) * len(SIZES), 1),
     "pretrained_tables": Cost((1.6,) * len(SIZES), 4),
 }
-COST_OF_ANOTHER = Cost((0.3, 1, 3, 10, 300))
-READING = Cost((1.5, 2, 5, 21, 600))
-PARSING = Cost((5, 18, 83, 440, 13_000), in_products=0.3, tokens_in_a_task=7e4)
+COST_OF_ANOTHER = Cost((0.3, 1, 3, 10, 30, 300))
+READING = Cost((1.5, 2, 5, 23, 60, 600))
+PARSING = Cost((5, 16, 73, 390, 1_200, 12_000), in_products=0.3, tokens_in_a_task=7e4)
 SECONDS_TO_COMPILE = 45
 SECONDS_OF_TRIALS = {"plain": 0.0156, "products": 0.005}
 """What `_trials` gave on the machine that was timed."""

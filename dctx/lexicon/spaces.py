@@ -61,6 +61,14 @@ class SparseSpace:
         products = sum_of_rows(self._by_context, *row_of(self._by_entry, target), is_only)
         return np.asarray(products / self.lengths / self.lengths[target])
 
+    def cosines_of_many(self, targets: np.ndarray) -> np.ndarray:
+        """Give a row of `cosines` for each target, which is quicker for many that share their contexts."""
+        from dctx.lexicon.side_by_side import sums_of_rows  # a single answer should not load Numba
+
+        queries = (row_of(self._by_entry, target) for target in targets)
+        products = np.array(list(sums_of_rows(self._by_context, queries)))
+        return np.asarray(products / self.lengths / self.lengths[targets, None])
+
     def products(self, targets: np.ndarray, candidates: np.ndarray) -> np.ndarray:
         """Multiply each target with its own row of candidates."""
         found = np.empty(candidates.shape, np.float32)

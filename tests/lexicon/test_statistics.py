@@ -24,6 +24,7 @@ from dctx.lexicon.store import load_lexicon
 from dctx.lexicon.tables import ContextCounts
 from dctx.linguistics.inventory import Pos
 from dctx.linguistics.languages import ENGLISH
+from dctx.models.evidence import thesaurus
 from dctx.models.evidence.smoothed_fit import INDEPENDENCE_SHARE, NEIGHBOUR_SHARPNESS, PRIOR_USES
 from dctx.models.registry import SPECS, load_model
 from dctx.query.marking import as_query
@@ -222,6 +223,17 @@ def test_sparse_cosines_equal_dense_ones(counted, subspace):
     columns = normalised(pmi[(subspace.least <= totals) & (totals < subspace.below)].T)
     found = [SparseSpace(lexicon, subspace).cosines(entry) for entry in range(len(columns))]
     np.testing.assert_allclose(found, columns @ columns.T, atol=1e-5)
+    together = SparseSpace(lexicon, subspace).cosines_of_many(np.arange(len(columns)))
+    np.testing.assert_allclose(together, found, atol=1e-6)
+
+
+def test_neighbourhoods_are_the_same_whether_found_together_or_alone(counted, monkeypatch):
+    lexicon, found = load_lexicon(counted.snapshot, "noun"), []
+    for at_once in 1_000, 4:
+        monkeypatch.setattr(thesaurus, "TARGETS_AT_ONCE", at_once)
+        found.append(thesaurus._stacked(list(thesaurus._neighbourhoods(lexicon, np.arange(10), 5))))
+    np.testing.assert_allclose(found[0].best_cosines, found[1].best_cosines, atol=1e-5)
+    np.testing.assert_allclose(*(np.sort(each.sparse_cosines) for each in found), atol=1e-5)
 
 
 def test_the_fillers_are_those_that_the_contexts_attract_less_the_target(counted):

@@ -8,9 +8,10 @@ from scipy.sparse import csr_array, random_array
 
 from dctx.lexicon import spaces
 from dctx.lexicon.rows import FEWEST_CELLS_TO_COMPILE, products, values_at, weighted_sums
+from dctx.lexicon.side_by_side import sums_of_rows
 from dctx.models.encoder.prototypes import MOST_GROUPS, clustered
 from dctx.models.evidence.opposites import SUSPECT_ABOVE, held_back
-from dctx.models.latent.batch_search import products_with_rows, sums_of_rows
+from dctx.models.latent.batch_search import products_with_rows
 
 seeds = st.integers(0, 10_000)
 

@@ -7,17 +7,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dctx.models.encoder.gating import FLOATS_IN_A_LINE, TERMS_AHEAD
 from dctx.models.encoder.gradients import gradients_of
 from dctx.models.encoder.network import Inputs, Network
-from dctx.runtime.arrays import CACHE_LINE, zeros
+from dctx.runtime.arrays import zeros
 from dctx.runtime.jit import kernel
 from dctx.runtime.lanes import prefetch
 
 WORD_RATE, ENTRY_RATE, DENSE_RATE = 0.05, 0.04, 0.0015
 MEAN_UPDATE, SQUARE_UPDATE = 0.1, 0.01
 """Each step has these shares in Adam's running means."""
-TERMS_AHEAD, FLOATS_IN_A_LINE = 3, CACHE_LINE // 4
-"""A word's row is fetched from memory so many updates before its own."""
 
 Examples = tuple[np.ndarray, np.ndarray]
 """A mini-batch has some uses of one part of speech: their features, and their entries."""

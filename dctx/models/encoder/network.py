@@ -70,8 +70,10 @@ class Network(NamedTuple):
 
     def sums_of(self, inputs: Inputs, uses: int) -> np.ndarray:
         """Add up the gated words, to (uses, 2 width)."""
+        from dctx.models.encoder.gating import add_gated  # a single answer should not load Numba
+
         sums = zeros(2 * uses, self.words.shape[1])
-        _add_gated(self.words, self.gates, inputs, sums)
+        add_gated(self.words, self.gates, inputs, sums)
         return sums.reshape(uses, len(self.inner))
 
     def layers(
@@ -120,11 +122,3 @@ def _summed_for_one(words: np.ndarray, gates: np.ndarray, features: np.ndarray) 
     return np.hstack([gated[:FIRST_TOPIC].sum(axis=0), share * gated[TOPIC].sum(axis=0)], dtype=np.float32)[
         None
     ]
-
-
-@kernel
-def _add_gated(words: np.ndarray, gates: np.ndarray, inputs: Inputs, sums: np.ndarray) -> None:
-    for term, weight in enumerate(inputs.weight):
-        word, gate, total = inputs.word[term], inputs.gate[term], inputs.sum[term]
-        for at in range(words.shape[1]):
-            sums[total, at] += weight * gates[gate, at] * words[word, at]

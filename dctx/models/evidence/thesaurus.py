@@ -154,9 +154,9 @@ def _neighbourhoods(lexicon: Lexicon, targets: np.ndarray, size: int) -> Iterato
     entries, vectors, eligibility = lexicon.entries, lexicon.embedding.vectors, Eligibility(lexicon)
     for start in range(0, len(targets), TARGETS_AT_ONCE):
         some = targets[start : start + TARGETS_AT_ONCE]
-        for target, dense in zip(some.tolist(), vectors[some] @ vectors.T, strict=True):
-            sparse = _cosines_with(lexicon.snapshot, lexicon.pos, target, len(targets) == 1)
-            best = np.array([_best_other(cosines, target, entries) for cosines in (sparse[0], dense)])
+        cosines = vectors[some] @ vectors.T, _sparse_cosines_of(lexicon, some)
+        for target, dense, sparse in zip(some.tolist(), *cosines, strict=True):
+            best = np.array([_best_other(each, target, entries) for each in (sparse[0], dense)])
             closeness = _closeness(sparse[0], dense, best)
             closeness[target] = 0
             shortlist = _shortlist(lexicon, eligibility, target, closeness, size)
@@ -179,6 +179,15 @@ def _shortlist(
         if eligibility.allows_term(term, target, np.flatnonzero(closeness >= closeness[term]))
     ]
     return np.array([*best_words, *terms], np.int64)
+
+
+def _sparse_cosines_of(lexicon: Lexicon, targets: np.ndarray) -> Iterator[np.ndarray]:
+    """Give `_cosines_with` for each target. Common words share most contexts, so many go side by side."""
+    if len(targets) < TARGETS_AT_ONCE or targets[-1] >= MOST_STORED:
+        is_only = len(targets) == 1
+        return (_cosines_with(lexicon.snapshot, lexicon.pos, target, is_only) for target in targets.tolist())
+    by_subspace = [SparseSpace(lexicon, subspace).cosines_of_many(targets) for subspace in SUBSPACES]
+    return map(np.array, zip(*by_subspace, strict=True))
 
 
 @kept(16)

@@ -41,7 +41,7 @@ class WordVectors(NamedTuple):
 
     def search_all(self, by_word: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[np.ndarray]:
         """Do the same for each row of values, given the features and the values of several words."""
-        from dctx.models.latent.batch_search import sums_of_rows  # a single answer should not load Numba
+        from dctx.lexicon.side_by_side import sums_of_rows  # a single answer should not load Numba
 
         queries = ((features, row) for features, values in by_word for row in _unit(values))
         return map(positive, sums_of_rows(self.inverted_index, queries))
