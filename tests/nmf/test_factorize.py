@@ -59,6 +59,7 @@ def test_extrapolation_gets_further_and_reports_the_true_final_divergence(shape)
     matrix = skewed(*shape)
     plain, fast = (factorize(matrix, 20, 60, extrapolate=choice) for choice in (False, True))
     assert (np.diff(plain.divergence) < 0).all()
+    assert fast.divergence[-1] < plain.divergence[-1]
     assert factorize(matrix, 20, 30, extrapolate=True).divergence[-1] < plain.divergence[-1]
     assert fast.divergence[-1] == pytest.approx(kl_div(matrix, fast.W @ fast.H).sum(dtype=float), rel=1e-5)
 
