@@ -1,7 +1,7 @@
 """Small matrix products, where our own loop is quicker than BLAS. Importing this module loads Numba.
 
-BLAS rearranges both matrices for every product, which takes a quarter of the time of one this small, and it
-has no bfloat16. The loop needs the 32 registers of AVX-512, so other processors get BLAS after all.
+BLAS rearranges both matrices for every product, which takes up to a quarter of the time of one this small,
+and it has no bfloat16. The loop needs the 32 registers of AVX-512, so other processors get BLAS after all.
 """
 
 from functools import cache
