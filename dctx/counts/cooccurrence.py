@@ -8,13 +8,12 @@ import pyarrow as pa
 from scipy.sparse import csr_array
 
 from dctx.counts.incidence import Block, unpacked
-from dctx.counts.kernels import add_windows, compress
+from dctx.counts.kernels import add_windows, arrays_of, compress, totals_of
 from dctx.counts.matrix import counted_pairs, sum_pairs
 from dctx.io.folder import Folder
 from dctx.runtime.shuffle import Shuffle
 
 MATRICES_OF_AXIS = {"words": ("word_context",), "features": ("feature_word", "feature_context")}
-MAX_INT32 = 2**31 - 1
 
 
 class BlockTotals(NamedTuple):
@@ -26,17 +25,17 @@ class BlockTotals(NamedTuple):
 
 
 class _Sums:
-    """A dense block of counts by context word. Its cells have 32 bits until one could overflow."""
+    """A dense block of counts by context word. Its cells are kept narrow, so that more stay in the cache."""
 
     def __init__(self, rows: int, contexts: int) -> None:
-        self.cells: np.ndarray = np.zeros((rows, contexts), np.int32)
-        self._upper_bound = 0
+        self.cells: np.ndarray = np.zeros((rows, contexts), np.uint16)
+        self._row_totals = np.zeros(rows)
 
     def add(self, row: np.ndarray, window: np.ndarray, starts: np.ndarray, context: np.ndarray) -> None:
         """Add each `window`'s context words to its `row`. `starts` and `context` list them, as in CSR."""
-        self._upper_bound += len(row) * int(np.diff(starts).max(initial=0))
-        if self._upper_bound > MAX_INT32:
-            self.cells = self.cells.astype(np.int64, copy=False)
+        self._row_totals += np.bincount(row, np.diff(starts).take(window), len(self.cells))
+        holds_any_cell = np.min_scalar_type(int(self._row_totals.max()))
+        self.cells = self.cells.astype(np.promote_types(self.cells.dtype, holds_any_cell), copy=False)
         add_windows(self.cells, row, window, starts, context)
 
 
@@ -71,4 +70,4 @@ def count_block(
 
 
 def _totals(block: csr_array) -> BlockTotals:
-    return BlockTotals(block.nnz, block.sum(axis=1), block.sum(axis=0))
+    return BlockTotals(block.nnz, *totals_of(arrays_of(block), block.shape[1]))

@@ -94,3 +94,17 @@ def compress(counts: np.ndarray) -> CsrArrays:
             filled += np.uint64(count != 0)  # no branch to mispredict
         starts[row + 1] = filled
     return values[:size], columns[:size], starts
+
+
+@kernel
+def totals_of(counts: CsrArrays, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Sum the rows and the columns of a sparse matrix, in one pass where SciPy takes several."""
+    values, columns, starts = counts
+    of_rows, of_columns = np.zeros(len(starts) - 1, np.int64), np.zeros(width, np.int64)
+    for row in range(len(of_rows)):
+        total = 0
+        for entry in range(np.uint32(starts[row]), np.uint32(starts[row + 1])):
+            total += values[entry]
+            of_columns[np.uint32(columns[entry])] += values[entry]
+        of_rows[row] = total
+    return of_rows, of_columns

@@ -8,7 +8,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.sparse import csr_array
 
 from dctx.counts.cooccurrence import _Sums
-from dctx.counts.kernels import add_windows, compress, look_up
+from dctx.counts.kernels import add_windows, arrays_of, compress, look_up, totals_of
 from dctx.counts.tally import _distinct
 from dctx.counts.weighting import positive_pmi, smoothed
 
@@ -61,12 +61,17 @@ def test_positive_pmi_follows_its_formula(dense, power):
     assert (weighted.data > 0).all()
 
 
-def test_a_cell_goes_past_32_bits():
-    sums, size = _Sums(1, 1), 1000
+@given(matrices)
+def test_totals_are_the_sums_of_rows_and_columns(dense):
+    rows, columns = totals_of(arrays_of(csr_array(dense)), dense.shape[1])
+    assert (rows.tolist(), columns.tolist()) == (dense.sum(axis=1).tolist(), dense.sum(axis=0).tolist())
+
+
+@pytest.mark.parametrize("bits", [16, 32])
+def test_a_cell_goes_past_so_many_bits(bits):
+    sums, size = _Sums(1, 1), 100
     batch = np.zeros(size, np.int32), np.zeros(size, np.int32), np.array([0, size], np.uint32)
-    sums.add(*batch, np.zeros(size, np.uint16))
-    assert sums.cells.dtype == np.int32
     # As if many such batches had gone before.
-    sums.cells[:], sums._upper_bound = 2**31 - 1, 2**31 - 1
+    sums.cells, sums._row_totals[:] = np.full((1, 1), 2**bits - 1, f"uint{bits}"), 2**bits - 1
     sums.add(*batch, np.zeros(size, np.uint16))
-    assert sums.cells.item() == 2**31 - 1 + size**2
+    assert sums.cells.item() == 2**bits - 1 + size**2
