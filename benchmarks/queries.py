@@ -3,10 +3,11 @@
 python -m benchmarks.queries WORKSPACE
 """
 
+import gc
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
 
@@ -16,12 +17,14 @@ from threadpoolctl import threadpool_limits
 
 import dctx
 from dctx.counts.batches import batches_of
+from dctx.io.batches import batches
 from dctx.linguistics.inventory import PARTS_OF_SPEECH, Pos
 from dctx.linguistics.occurrence import Link, Occurrence
 from dctx.models.registry import load_model, spec_named
 from dctx.query.answers import AnswerTask, answer
 from dctx.query.batch import QUERIES_PER_TASK
 from dctx.query.embedding import embed
+from dctx.runtime.preload import OBJECTS_BETWEEN_COLLECTIONS
 from dctx.workspace.snapshot import Snapshot
 
 MODEL = "nmf-combined"
@@ -63,14 +66,17 @@ def corpus_items(snapshot: Snapshot, count: int) -> list[Occurrence]:
 def in_batches(snapshot: Snapshot, items: list[Occurrence], model: str = MODEL) -> list[list[str]]:
     """What a worker does with its tasks."""
     chunks = [items[start : start + QUERIES_PER_TASK] for start in range(0, len(items), QUERIES_PER_TASK)]
-    answers = [
+    answers = (
         answer(AnswerTask(snapshot, spec_named(model), chunk, [None] * len(chunk), 10)) for chunk in chunks
-    ]
+    )
     return [[word for word, _ in each.substitutes] for chunk in answers for each in chunk]
 
 
 def scipy_search(snapshot: Snapshot) -> Callable[[list[Occurrence]], list[list[str]]]:
-    """The same vectors, by NumPy. A target's uses are searched at once, in only the columns that it has."""
+    """The same vectors, by NumPy. A target's uses are searched at once, in only the columns that it has.
+
+    The peer is lent dctx's own batches of p(z|C).
+    """
     models = {pos: load_model(snapshot, spec_named(MODEL), pos) for pos in PARTS_OF_SPEECH}
     common = {pos: model.vectors.by_word[: model.counts.common] for pos, model in models.items()}
     unit = {
@@ -78,12 +84,17 @@ def scipy_search(snapshot: Snapshot) -> Callable[[list[Occurrence]], list[list[s
         for pos, a in common.items()
     }
 
+    def topics_of(items: list[Occurrence]) -> Iterator[np.ndarray]:
+        for pos, own in groupby(items, lambda item: item.pos):
+            for some in batches(own, lambda _: 1, QUERIES_PER_TASK):
+                yield from models[pos].topics(some)
+
     def search(items: list[Occurrence]) -> list[list[str]]:
-        found = []
+        found, of_item = [], topics_of(items)
         for (pos, target), uses in groupby(items, lambda item: (item.pos, item.word)):
             model = models[pos]
             features, weights = model.vectors.of(model.counts.words.index[target])
-            topics, slabs = np.stack(list(map(model.topics, uses))), range(128, len(features), 128)
+            topics, slabs = np.stack([next(of_item) for _ in uses]), range(128, len(features), 128)
             fits = np.hstack([topics @ model.factors.feature[slab].T for slab in np.split(features, slabs)])
             values = weights * np.where(fits.any(axis=1, keepdims=True), fits, np.float32(1))
             cosines = (unit[pos][:, features] @ (values / values.max(axis=1, keepdims=True)).T).T
@@ -102,6 +113,7 @@ def seconds(function: Callable[[], object]) -> float:
 
 
 def run_batch(workspace: str, count: int = 10_000) -> float:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)  # as on a worker, and for the peer too
     snapshot = dctx.open(workspace).snapshot
     items = sorted(corpus_items(snapshot, count), key=lambda item: (item.pos, item.word))
     search = scipy_search(snapshot)

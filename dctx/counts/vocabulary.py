@@ -32,8 +32,7 @@ class Vocabulary:
 
     def known_rows(self, names: Iterable[str]) -> np.ndarray:
         """Find the positions of those names that are known."""
-        rows = self.rows(names)
-        return rows[rows >= 0]
+        return np.array([row for row in map(self.index.get, names) if row is not None], np.int64)
 
 
 def positions(texts: pa.Array, among: pa.Array) -> np.ndarray:

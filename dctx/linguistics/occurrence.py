@@ -77,8 +77,6 @@ class Occurrence:
     @property
     def context_words(self) -> list[str]:
         """The sentence's other content words."""
-        return [
-            word
-            for place, (word, tag) in enumerate(zip(self.words, self.tags, strict=True))
-            if word and tag != Pos.OTHER and place != self.index
-        ]
+        other, target = Pos.OTHER, self.index  # looking up an enum's member would take most of the time
+        tokens = enumerate(zip(self.words, self.tags, strict=True))
+        return [word for place, (word, tag) in tokens if word and tag != other and place != target]

@@ -126,9 +126,16 @@ class Embedder(Model):
 def best_of(words: Sequence[str], scores: np.ndarray, top: int, target: str) -> list[Substitute]:
     """Pick the `top` best-scoring words, other than the target and those with no score."""
     order = top_k(np.fmax(scores, -np.inf), top + 1)  # NumPy selects far faster with no NaN
-    best = zip(order.tolist(), scores[order].astype(float).tolist(), strict=True)
-    return [Substitute(words[at], score) for at, score in best if not isnan(score) and words[at] != target][
-        :top
+    return as_substitutes(words, order, scores[order], target)[:top]
+
+
+def as_substitutes(
+    words: Sequence[str], rows: np.ndarray, scores: np.ndarray, target: str
+) -> list[Substitute]:
+    """Name some rows of `words` that have these scores, other than the target and those with no score."""
+    scored = zip(rows.tolist(), scores.astype(float).tolist(), strict=True)
+    return [
+        Substitute(words[row], score) for row, score in scored if not isnan(score) and words[row] != target
     ]
 
 

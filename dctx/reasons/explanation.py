@@ -60,7 +60,7 @@ def _latent_weighting(
     features, weights = latent.vectors.of(latent.counts.words.index[occurrence.word])
     before, after = weights / weights.sum(), latent.vector(occurrence).data
     # Equations 9 and 10 make the vector a sum over dimensions, so each has an exact share of it.
-    shares = latent.topics(occurrence) * (weights @ latent.factors.feature[features])
+    shares = latent.topics([occurrence])[0] * (weights @ latent.factors.feature[features])
 
     def shifts(change: np.ndarray) -> list[Shift]:
         rows, names = leading_rows(change, NAMES if shares.any() else 0), latent.counts.features.names

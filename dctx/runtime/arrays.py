@@ -4,6 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 CACHE_LINE = 64
+LANES = 16
+"""So many float32 values fill a cache line, and a vector of `runtime.lanes`."""
 
 
 def empty(rows: int, width: int) -> np.ndarray:

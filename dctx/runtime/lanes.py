@@ -14,7 +14,8 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 from numba.extending import models, register_model
 
-LANES = 16
+from dctx.runtime.arrays import LANES
+
 intrinsic: Any = extending.intrinsic  # callers leave out the first argument, which type checkers cannot see
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INDEX = ir.IntType(32)
@@ -122,17 +123,19 @@ def repeated(_: Any, matrix: Any, row: Any, column: Any) -> Any:
 
 
 @intrinsic
-def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """Start to bring the cache line of `matrix[row, column]` from memory."""
+def prefetch(_: Any, matrix: Any, row: Any) -> Any:
+    """Start to bring `matrix[row]` from memory into the cache."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        byte = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [byte.type, _INDEX, _INDEX, _INDEX])
-        to_read, keep_near, as_data = _INDEX(0), _INDEX(3), _INDEX(1)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INDEX, _INDEX, _INDEX])
         fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(fetch, [byte, to_read, keep_near, as_data])
+        to_read, keep_near, as_data = _INDEX(0), _INDEX(3), _INDEX(1)
+        width = builder.extract_value(context.make_array(matrix)(context, builder, arguments[0]).shape, 1)
+        with cgutils.for_range_slice(builder, width.type(0), width, width.type(LANES)) as (column, _):
+            line = _address(context, builder, signature, [*arguments, column])
+            builder.call(fetch, [builder.bitcast(line, cgutils.voidptr_t), to_read, keep_near, as_data])
 
-    return types.none(matrix, types.intp, types.intp), generate
+    return types.none(matrix, types.intp), generate
 
 
 @intrinsic

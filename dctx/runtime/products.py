@@ -8,10 +8,9 @@ from functools import cache
 
 import numpy as np
 
-from dctx.runtime.arrays import empty
+from dctx.runtime.arrays import LANES, empty
 from dctx.runtime.jit import kernel
 from dctx.runtime.lanes import (
-    LANES,
     Lanes,
     broadcast,
     has_bfloat16,

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array, random_array
 
 from dctx.lexicon import spaces
 from dctx.lexicon.rows import FEWEST_CELLS_TO_COMPILE, products, values_at, weighted_sums
-from dctx.lexicon.side_by_side import sums_of_rows
+from dctx.lexicon.side_by_side import highest_sums, sums_of_rows
 from dctx.models.encoder.prototypes import MOST_GROUPS, clustered
 from dctx.models.evidence.opposites import SUSPECT_ABOVE, held_back
 from dctx.models.latent.batch_search import products_with_rows
@@ -82,3 +82,15 @@ def test_queries_that_share_lanes_get_their_own_sums_of_rows(sizes):
     queries = [(random.choice(60, size, replace=False), random.random(size, np.float32)) for size in sizes]
     for found, (rows, weights) in zip(list(sums_of_rows(csr_array(dense), queries)), queries, strict=True):
         np.testing.assert_allclose(found, weights @ dense[rows], rtol=1e-5)
+
+
+@given(st.lists(st.integers(0, 12), max_size=40), st.integers(1, 30))
+def test_the_highest_sums_are_those_above_zero_that_a_stable_sort_puts_first(sizes, most):
+    random = np.random.default_rng(sizes)
+    dense = (random.integers(4, size=(60, 25)) * (random.random((60, 25)) < 0.3)).astype(np.float32)
+    queries = [(random.choice(60, size, replace=False), np.ones(size, np.float32)) for size in sizes]
+    found = list(highest_sums(csr_array(dense), queries, most))
+    for (columns, values), (rows, weights) in zip(found, queries, strict=True):
+        sums = weights @ dense[rows]
+        best = [column for column in np.argsort(-sums, kind="stable")[:most] if sums[column]]
+        assert (columns.tolist(), values.tolist()) == (best, sums[best].tolist())

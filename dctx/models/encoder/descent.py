@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dctx.models.encoder.gating import FLOATS_IN_A_LINE, TERMS_AHEAD
+from dctx.models.encoder.gating import TERMS_AHEAD
 from dctx.models.encoder.gradients import gradients_of
 from dctx.models.encoder.network import Inputs, Network
 from dctx.runtime.arrays import zeros
@@ -38,10 +38,8 @@ class Descent:
 
         Rows are updated after each batch, and the dense weights after the last.
         """
-        network, loss = self._network, 0.0
-        word_rate, entry_rate = np.array([WORD_RATE, ENTRY_RATE], np.float32) * np.float32(
-            learning_rate * self._row_boost
-        )
+        network, loss, row_share = self._network, 0.0, np.float32(learning_rate * self._row_boost)
+        word_rate, entry_rate = WORD_RATE * row_share, ENTRY_RATE * row_share
         of_gates, of_inner, of_outer = of_dense = [zeros(*weights.shape) for weights in network.dense]
         for features, entries in batches:
             gradients = gradients_of(network, features, entries)
@@ -71,9 +69,7 @@ def _update_words(
     words, gates, width = network.words, network.gates, network.words.shape[1]
     repeats = _repeats(inputs.word, len(words))
     for term, weight in enumerate(inputs.weight):
-        coming = inputs.word[min(term + TERMS_AHEAD, len(inputs.word) - 1)]
-        for at in range(0, width, FLOATS_IN_A_LINE):
-            prefetch(words, coming, at)
+        prefetch(words, inputs.word[min(term + TERMS_AHEAD, len(inputs.word) - 1)])
         word, gate, own, square = inputs.word[term], inputs.gate[term], inputs.sum[term], np.float32(0)
         for at in range(width):
             of_gates[gate, at] += weight * of_sums[own, at] * words[word, at]

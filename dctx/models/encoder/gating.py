@@ -4,23 +4,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from dctx.runtime.arrays import CACHE_LINE
 from dctx.runtime.jit import kernel
 from dctx.runtime.lanes import prefetch
 
 if TYPE_CHECKING:
     from dctx.models.encoder.network import Inputs
 
-TERMS_AHEAD, FLOATS_IN_A_LINE = 5, CACHE_LINE // 4
+TERMS_AHEAD = 5
 """A word's row is fetched from memory so many terms before its own."""
 
 
 @kernel
 def add_gated(words: np.ndarray, gates: np.ndarray, inputs: "Inputs", sums: np.ndarray) -> None:
     for term, weight in enumerate(inputs.weight):
-        coming = inputs.word[min(term + TERMS_AHEAD, len(inputs.word) - 1)]
-        for at in range(0, words.shape[1], FLOATS_IN_A_LINE):
-            prefetch(words, coming, at)
+        prefetch(words, inputs.word[min(term + TERMS_AHEAD, len(inputs.word) - 1)])
         word, gate, total = inputs.word[term], inputs.gate[term], inputs.sum[term]
         for at in range(words.shape[1]):
             sums[total, at] += weight * gates[gate, at] * words[word, at]

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dctx.runtime.arrays import LANES
 from dctx.runtime.jit import kernel
-from dctx.runtime.lanes import LANES, broadcast, load, multiply_add, total
+from dctx.runtime.lanes import broadcast, load, multiply_add, total
 
 ROWS_IN_CACHE = 128
 """The rows of a dense table are taken so many at a time, which stay in the processor's cache."""

@@ -1,15 +1,21 @@
 """Equations 8 to 10 of Van de Cruys, Poibeau and Korhonen (2011)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from dctx.runtime.arrays import normalised
 
 
-def topics_given_context(topics_given_each: np.ndarray) -> np.ndarray:
-    """Equation 8: p(z|C), the mean of p(z|c) over those members of the context that have data."""
-    return normalised(topics_given_each.sum(axis=0), 1)
+def topics_given_context(
+    topics_given_each: Callable[[np.ndarray], np.ndarray], contexts: Sequence[np.ndarray]
+) -> np.ndarray:
+    """Equation 8: p(z|C) for each context, which is the mean of p(z|c) over its members that have data."""
+    distinct, member = np.unique(np.concatenate(contexts), return_inverse=True)
+    starts = np.cumsum([0, *map(len, contexts)])
+    members = csr_array((np.ones(len(member), np.float32), member, starts), (len(contexts), len(distinct)))
+    return normalised(members @ topics_given_each(distinct), 1)
 
 
 def features_given_context(

@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 
 from dctx.lexicon.rows import sparse_row
 from dctx.linguistics.occurrence import Occurrence
-from dctx.models.base import Model, ModelSpec, Substitute, best_of
+from dctx.models.base import Model, ModelSpec, Substitute, as_substitutes, best_of
 from dctx.models.latent.vectors import word_vectors
 from dctx.workspace.snapshot import Snapshot
 
@@ -25,16 +25,18 @@ class DependencyVectors(Model):
         return self.vectors.cosines(*self._vector_of(occurrence), self.counts.words.rows(candidates))
 
     def substitutes(self, occurrences: Sequence[Occurrence], top: int) -> list[list[Substitute]]:
-        places_of_word = defaultdict(list)
+        words, places_of_word = self.counts.common_words, defaultdict(list)
+        if len(occurrences) < 2:
+            return [
+                best_of(words, self.vectors.search(*self._vector_of(one)), top, one.word)
+                for one in occurrences
+            ]
         for place, occurrence in enumerate(occurrences):
             places_of_word[occurrence.word].append(place)
-        if len(occurrences) == 1:
-            cosines = iter([self.vectors.search(*self._vector_of(occurrences[0]))])
-        else:
-            by_word = [[occurrences[place] for place in places] for places in places_of_word.values()]
-            cosines = self.vectors.search_all(self._in_context(by_word))
+        by_word = [[occurrences[place] for place in places] for places in places_of_word.values()]
+        nearest = self.vectors.nearest(self._in_context(by_word), top + 1)
         found = {
-            place: best_of(self.counts.common_words, next(cosines), top, word)
+            place: as_substitutes(words, *next(nearest), word)[:top]
             for word, places in places_of_word.items()
             for place in places
         }

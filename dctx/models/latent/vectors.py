@@ -39,12 +39,14 @@ class WordVectors(NamedTuple):
         """Compare one vector with every common word; NaN where nothing is shared."""
         return positive(sum_of_rows(self.inverted_index, features, _unit(values), is_only=True))
 
-    def search_all(self, by_word: Iterable[tuple[np.ndarray, np.ndarray]]) -> Iterator[np.ndarray]:
-        """Do the same for each row of values, given the features and the values of several words."""
-        from dctx.lexicon.side_by_side import sums_of_rows  # a single answer should not load Numba
+    def nearest(
+        self, by_word: Iterable[tuple[np.ndarray, np.ndarray]], most: int
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield the nearest common words and their cosines, for each row of each word's values."""
+        from dctx.lexicon.side_by_side import highest_sums  # a single answer should not load Numba
 
         queries = ((features, row) for features, values in by_word for row in _unit(values))
-        return map(positive, sums_of_rows(self.inverted_index, queries))
+        return highest_sums(self.inverted_index, queries, most)
 
 
 @VECTOR_TABLES.table(each_pos)

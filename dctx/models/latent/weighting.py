@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, partial
 
 import numpy as np
 
+from dctx.counts.vocabulary import Vocabulary
 from dctx.lexicon.mapped import TableStage, each_pos
 from dctx.linguistics.occurrence import Occurrence
 from dctx.models.base import ModelSpec
@@ -64,22 +65,28 @@ class LatentWeighting(DependencyVectors):
         super().__init__(snapshot, pos)
         self.factors = load_factors(snapshot, pos)
         self.mix = ModelSettings.of(snapshot).mix if mix is None else mix
-        self.topics = lru_cache(maxsize=1024)(self._topics)  # a batch asks twice for each occurrence
 
-    def _topics(self, occurrence: Occurrence) -> np.ndarray:
-        """Return p(z|C), which is all zero where nothing of the context is known."""
+    def topics(self, occurrences: Sequence[Occurrence]) -> np.ndarray:
+        """Return a row of p(z|C) for each, which is all zero where nothing of the context is known."""
         counts, factors = self.counts, self.factors
-        topics = np.zeros(len(factors.topic), np.float32)
+        topics = np.zeros((len(occurrences), len(factors.topic)), np.float32)
         if self.mix > 0:
-            rows = counts.features.known_rows(occurrence.features)
-            topics += self.mix * topics_given_context(factors.topics_given_features(rows))
+            rows = [counts.features.known_rows(each.features) for each in occurrences]
+            topics += self.mix * topics_given_context(factors.topics_given_features, rows)
         if self.mix < 1:
-            rows = counts.context_words.known_rows(occurrence.context_words)
-            topics += (1 - self.mix) * topics_given_context(factors.topics_given_contexts(rows))
+            rows = [counts.context_words.known_rows(each.context_words) for each in occurrences]
+            topics += (1 - self.mix) * topics_given_context(factors.topics_given_contexts, rows)
         return normalised(topics, 1)
 
     def uses_context(self, occurrence: Occurrence) -> bool:
-        return bool(self.topics(occurrence).any())
+        counts, factors = self.counts, self.factors
+
+        def has_data(names: list[str], known: Vocabulary, likelihood: np.ndarray) -> bool:
+            return any(likelihood[known.index[name]] @ factors.topic for name in names if name in known)
+
+        return (self.mix > 0 and has_data(occurrence.features, counts.features, factors.feature)) or (
+            self.mix < 1 and has_data(occurrence.context_words, counts.context_words, factors.context)
+        )
 
     def known_context(self, occurrence: Occurrence) -> tuple[set[str], set[str]]:
         """Return the features, and the words, that `topics` reads."""
@@ -90,7 +97,8 @@ class LatentWeighting(DependencyVectors):
 
     def _in_context(self, by_word: Sequence[Sequence[Occurrence]]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         plain = [self.vectors.of(self.counts.words.index[own[0].word]) for own in by_word]
-        topics = [np.stack([self.topics(each) for each in own]) for own in by_word]
+        of_all = self.topics([each for own in by_word for each in own])
+        topics = np.split(of_all, np.cumsum([len(own) for own in by_word[:-1]], dtype=int))
         # Only a target's own features are needed: any other is multiplied by zero.
         of_contexts = features_given_context(
             topics, self.factors.feature, [features for features, _ in plain]

@@ -8,10 +8,9 @@ large factors that are rounded to it. All sums, and the factors themselves, stay
 import numpy as np
 
 from dctx.nmf.kernels.tiles import GROUP, TILE, Tiles
-from dctx.runtime.arrays import CACHE_LINE, zeros
+from dctx.runtime.arrays import CACHE_LINE, LANES, zeros
 from dctx.runtime.jit import kernel
 from dctx.runtime.lanes import (
-    LANES,
     Lanes,
     broadcast,
     has_bfloat16,

@@ -5,8 +5,8 @@ from typing import Any
 
 from spacy.language import Language
 
-UNITS_AT_ONCE = 16
-"""The parser's hidden layer must fill whole vectors of so many."""
+from dctx.runtime.arrays import LANES
+
 TYPE_ATTRIBUTES = ["ORTH", "NORM", "SPACY"]
 """Tokens that agree in these are of one type, and get one embedding."""
 
@@ -48,7 +48,7 @@ def lean_components(nlp: Language, excluded: Sequence[str]) -> dict[str, Any] | 
             return None
     components: dict[str, Any] = dict(zip(factories, map(nlp.get_pipe, names), strict=True))
     parser = components["parser"]
-    if "subtok" in parser.labels or parser.model.get_ref("lower").get_dim("nO") % UNITS_AT_ONCE:
+    if "subtok" in parser.labels or parser.model.get_ref("lower").get_dim("nO") % LANES:
         return None
     return components
 

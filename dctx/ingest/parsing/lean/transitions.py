@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dctx.runtime.arrays import LANES
 from dctx.runtime.jit import kernel
-from dctx.runtime.lanes import LANES, broadcast, highest, larger, load, multiply_add, repeated, store
+from dctx.runtime.lanes import broadcast, highest, larger, load, multiply_add, repeated, store
 
 MOVES = "SDLRB"
 """The first letter of spaCy's name for each move: shift, reduce, left arc, right arc and break."""
