@@ -2,6 +2,7 @@
 
 import errno
 import glob
+import io
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -9,7 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import fsspec
 import pyarrow as pa
@@ -24,6 +25,8 @@ from dctx.io.remote import check_reachable, locate, patiently, refuse_credential
 from dctx.io.writing import is_like_a_disk, make_parents, replacing
 
 Result = TypeVar("Result")
+Fill = Callable[[IO[bytes]], object]
+"""A function that writes the contents of a file, which on a disk are then never held in memory."""
 
 
 @dataclass(frozen=True)
@@ -87,10 +90,7 @@ class Folder:
         return bytes(self._access(name, lambda filesystem, path: filesystem.cat_file(path)))
 
     def write_bytes(self, name: str, data: bytes | memoryview) -> None:
-        with self._explaining_full_disk(name):
-            self._access(
-                name, lambda filesystem, path: _replace_file(filesystem, path, data, self.is_durable)
-            )
+        self._write(name, lambda file: file.write(data))
 
     def create(self, name: str, data: bytes) -> bool:
         """Write a file only if there is none, and say whether this call was the one that did."""
@@ -144,10 +144,12 @@ class Folder:
 
     def write_arrow(self, name: str, batch: pa.RecordBatch) -> None:
         """Write an uncompressed Arrow IPC file, for `map_arrow`."""
-        sink = pa.BufferOutputStream()
-        with pa.ipc.new_file(sink, batch.schema) as writer:
-            writer.write_batch(batch)
-        self.write_bytes(name, memoryview(sink.getvalue()))
+
+        def fill(file: IO[bytes]) -> None:
+            with pa.ipc.new_file(file, batch.schema) as writer:
+                writer.write_batch(batch)
+
+        self._write(name, fill)
 
     def map_arrow(self, name: str) -> pa.RecordBatch:
         """Memory-map an Arrow IPC file or, if it is remote, this host's copy of it."""
@@ -200,6 +202,12 @@ class Folder:
         with self._explaining_damage(name):
             return self._access(name, fetch)
 
+    def _write(self, name: str, fill: Fill) -> None:
+        with self._explaining_full_disk(name):
+            self._access(
+                name, lambda filesystem, path: _replace_file(filesystem, path, fill, self.is_durable)
+            )
+
     @contextmanager
     def _explaining_damage(self, name: str) -> Iterator[None]:
         remedy = Remedy("Run {} on this workspace to rebuild it.", Command("run"))
@@ -247,11 +255,10 @@ def _create_file(filesystem: fsspec.AbstractFileSystem, path: str, data: bytes) 
         raise
 
 
-def _replace_file(
-    filesystem: fsspec.AbstractFileSystem, path: str, data: bytes | memoryview, is_durable: bool
-) -> None:
+def _replace_file(filesystem: fsspec.AbstractFileSystem, path: str, fill: Fill, is_durable: bool) -> None:
     if is_like_a_disk(filesystem):
         with replacing(filesystem, path, is_durable) as file:
-            file.write(data)
+            fill(file)
     else:
-        filesystem.pipe_file(path, bytes(data))
+        fill(contents := io.BytesIO())
+        filesystem.pipe_file(path, contents.getvalue())

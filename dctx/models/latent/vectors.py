@@ -53,7 +53,8 @@ class WordVectors(NamedTuple):
 def word_vectors(snapshot: Snapshot, pos: str) -> WordVectors:
     stored = Counts(snapshot["counts"], pos)
     by_feature = stored.weighted("feature_word").whole()
-    by_word, norms = by_feature.T.tocsr(), column_lengths(by_feature, least=0)
+    norms, by_word = column_lengths(by_feature, least=0), by_feature.T.tocsr()
+    del by_feature  # at billions of tokens, a worker has no room for so many copies
     inverted_index = by_word[: stored.common].T.tocsr()
     inverted_index.data /= norms[inverted_index.indices]
     return WordVectors(by_word, norms, inverted_index)
