@@ -45,7 +45,7 @@ _CRC_OF_BYTE = np.array([zlib.crc32(bytes([byte])) for byte in range(256)], np.u
 class Tally(Stage):
     """A stage that counts some `tables` in each batch of the corpus."""
 
-    inputs, version = ("corpus",), 3
+    inputs, version = ("corpus",), 4
     tables: tuple[str, ...]
 
     @abstractmethod
@@ -193,7 +193,9 @@ def cues_of(lower_case_forms: pa.Array | Iterable[str]) -> np.ndarray:
 
 
 def _shuffle(tally: Artifact, table: str, batches: int) -> Shuffle:
-    partitions = 2 * math.ceil(batches / BATCHES_IN_A_PARTITION / 2)  # two workers finish together
+    # Each partition opens every batch's file, so they grow in number no faster than the distinct rows need.
+    wanted = min(batches / BATCHES_IN_A_PARTITION, math.sqrt(batches / 2))
+    partitions = 2 * math.ceil(wanted / 2)  # two workers finish together
     return Shuffle.of_counts(tally.folder / table, batches, range(partitions + 1))
 
 

@@ -5,6 +5,7 @@ of it outlives the driver. Ours keeps them in the workspace, where a rerun finds
 """
 
 import math
+from bisect import insort
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -195,6 +196,7 @@ def summed(tables: Iterable[pa.Table]) -> pa.Table:
 
 
 def _sum_of(tables: list[pa.Table]) -> pa.Table:
+    """Add up some tables. The list may be emptied, so that each is freed as soon as it has been added."""
     names = tables[0].column_names
     if names[-1] == "least":
         columns = (column.to_numpy() for column in pa.concat_tables(tables).columns)
@@ -203,10 +205,15 @@ def _sum_of(tables: list[pa.Table]) -> pa.Table:
         table = pa.concat_tables(tables).unify_dictionaries()
         sums = table.group_by(names[:-1], use_threads=False).aggregate([("count", "sum")])
         return sums.rename_columns(names).cast(table.schema).sort_by(names[0])
-    runs = [tuple(column.to_numpy() for column in table.columns) for table in tables]
-    while len(runs) > 1:
-        runs.append(_merged(*runs.pop(0), *runs.pop(0)))
+    runs = sorted((tuple(column.to_numpy() for column in table.columns) for table in tables), key=_length)
+    tables.clear()
+    while len(runs) > 1:  # the shortest first, so that the sum so far is copied only once
+        insort(runs, _merged(*runs.pop(0), *runs.pop(0)), key=_length)
     return pa.table(list(runs[0]), names)
+
+
+def _length(run: tuple[np.ndarray, ...]) -> int:
+    return len(run[0])
 
 
 @kernel
