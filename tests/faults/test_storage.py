@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 
+import pyarrow as pa
 import pytest
 
 import dctx
@@ -47,6 +48,12 @@ def small_disk(tmp_path):
         missing("the right to mount a small disk")
     yield disk
     subprocess.run(["umount", "-l", disk], check=True)
+
+
+def test_a_full_disk_is_named_in_the_middle_of_a_mapped_table(small_disk):
+    with pytest.raises(dctx.DctxError, match=r"No space left to write .*table.arrow"):
+        Folder.at(small_disk).write_arrow("table.arrow", pa.record_batch({"values": range(100_000)}))
+    assert not list(small_disk.iterdir())
 
 
 def test_a_full_disk_is_named_and_the_run_goes_on_once_there_is_room(build, small_disk, expected):
