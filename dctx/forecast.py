@@ -39,18 +39,17 @@ class Cost(NamedTuple):
     tokens_in_a_task: float = 1e6
 
 
-# The times for the largest size are extrapolated from the one before.
 COSTS = {
-    "index": Cost((0.5, 2, 8, 32, 115, 1_200)),
-    "raw_counts": Cost((1, 3, 7, 25, 75, 750)),
+    "index": Cost((0.5, 2, 8, 32, 115, 1_130)),
+    "raw_counts": Cost((1, 3, 7, 25, 75, 910)),
     "counts": Cost((0.01,) * len(SIZES)),
-    "factors": Cost((1, 4, 16, 34, 65, 90), in_products=0.3, without_bfloat16=1.7),
-    "terms": Cost((0.4, 1.5, 4, 17, 55, 550)),
-    "inflections": Cost((0.1, 0.2, 0.4, 1.5, 4, 40)),
-    "vector_tables": Cost((0.1, 0.2, 0.4, 1, 4, 6), 4),
+    "factors": Cost((1, 4, 16, 34, 65, 100), in_products=0.3, without_bfloat16=1.7),
+    "terms": Cost((0.4, 1.5, 4, 17, 55, 840)),
+    "inflections": Cost((0.1, 0.2, 0.4, 1.5, 4, 100)),
+    "vector_tables": Cost((0.1, 0.2, 0.4, 1, 4, 13), 4),
     "factor_tables": Cost((0.1, 0.3, 1.7, 2.4, 3, 3), 4),
-    "fused": Cost((1.3, 4, 13, 62, 165, 1_500)),
-    "lexicon_tables": Cost((0.6, 2, 7, 30, 50, 60), 4),
+    "fused": Cost((1.3, 4, 13, 62, 165, 1_550)),
+    "lexicon_tables": Cost((0.6, 2, 7, 30, 50, 50), 4),
     "encoder": Cost((0.8, 13, 37, 285, 330, 330), MOST_REPLICAS, in_products=0.5, without_bfloat16=1.3),
     "prototypes": Cost((0.5, 3, 7, 36, 48, 50)),
     "encoder_tables": Cost((0.1, 0.2, 0.3, 3, 3, 3), 4),
@@ -58,7 +57,8 @@ COSTS = {
     "pretrained_tables": Cost((1.6,) * len(SIZES), 4),
 }
 COST_OF_ANOTHER = Cost((0.3, 1, 3, 10, 30, 300))
-READING = Cost((1.5, 2, 5, 23, 60, 600))
+READING = Cost((1.5, 2, 5, 23, 60, 570))
+# Parsing was timed up to 12 million tokens, and the later times are in proportion.
 PARSING = Cost((5, 16, 73, 390, 1_200, 12_000), in_products=0.3, tokens_in_a_task=7e4)
 SECONDS_TO_COMPILE = 45
 SECONDS_OF_TRIALS = {"plain": 0.0156, "products": 0.005}
