@@ -61,6 +61,8 @@ READING = Cost((1.5, 2, 5, 23, 60, 570))
 # Parsing was timed up to 12 million tokens, and the later times are in proportion.
 PARSING = Cost((5, 16, 73, 390, 1_200, 12_000), in_products=0.3, tokens_in_a_task=7e4)
 SECONDS_TO_COMPILE = 45
+TRIES = 15
+"""A trial is repeated so often, since other processes, like a worker that starts, slow several in a row."""
 SECONDS_OF_TRIALS = {"plain": 0.0156, "products": 0.005}
 """What `_trials` gave on the machine that was timed."""
 
@@ -138,7 +140,7 @@ def _trials() -> tuple[dict[str, float], bool, bool]:
 
 def _least_time(work: Callable[[], object]) -> float:
     times = []
-    for _ in range(5):
+    for _ in range(TRIES):
         started = time.perf_counter()
         work()
         times.append(time.perf_counter() - started)
