@@ -71,6 +71,8 @@ def test_totals_are_the_sums_of_rows_and_columns(dense):
 def test_a_cell_goes_past_so_many_bits(bits):
     sums, size = _Sums(1, 1), 100
     batch = np.zeros(size, np.int32), np.zeros(size, np.int32), np.array([0, size], np.uint32)
+    sums.add(*batch, np.zeros(size, np.uint16))
+    assert sums.cells.dtype == np.uint16
     # As if many such batches had gone before.
     sums.cells, sums._row_totals[:] = np.full((1, 1), 2**bits - 1, f"uint{bits}"), 2**bits - 1
     sums.add(*batch, np.zeros(size, np.uint16))
